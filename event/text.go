@@ -1,0 +1,139 @@
+package event
+
+import (
+	"encoding/binary"
+	"strconv"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// AppendEscaped appends text as the inside of a JSON string. Invalid UTF-8 becomes U+FFFD.
+func AppendEscaped(dst, text []byte) []byte {
+	for {
+		n := plainPrefix(text)
+		dst = append(dst, text[:n]...)
+		if n == len(text) {
+			return dst
+		}
+		switch c := text[n]; {
+		case c == '"' || c == '\\':
+			dst = append(dst, '\\', c)
+		case c == '\n':
+			dst = append(dst, '\\', 'n')
+		case c == '\t':
+			dst = append(dst, '\\', 't')
+		case c < ' ':
+			const digits = "0123456789abcdef"
+			dst = append(dst, '\\', 'u', '0', '0', digits[c>>4], digits[c&15])
+		default:
+			dst = utf8.AppendRune(dst, utf8.RuneError)
+		}
+		text = text[n+1:]
+	}
+}
+
+// plainPrefix returns how many leading bytes may stand in a JSON string as they are.
+func plainPrefix(text []byte) int {
+	i := 0
+	for i < len(text) {
+		for i+8 <= len(text) && plainWord(binary.LittleEndian.Uint64(text[i:])) {
+			i += 8
+		}
+		if len(text) >= 8 && len(text)-i < 8 && plainWord(binary.LittleEndian.Uint64(text[len(text)-8:])) {
+			return len(text)
+		}
+		for stop := min(i+8, len(text)); i < stop; {
+			c := text[i]
+			if c < utf8.RuneSelf {
+				if c < ' ' || c == '"' || c == '\\' {
+					return i
+				}
+				i++
+				continue
+			}
+			_, size := utf8.DecodeRune(text[i:])
+			if size == 1 {
+				return i
+			}
+			i += size
+		}
+	}
+	return i
+}
+
+// plainWord tests eight bytes at once for a control character, a quote, a backslash or a high bit.
+func plainWord(word uint64) bool {
+	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	return (word|(word-ones*' ')|((word^ones*'"')-ones)|((word^ones*'\\')-ones))&highs == 0
+}
+
+// appendUnescaped decodes the inside of a JSON string. It also reads the \xHH that nginx writes
+// without escape=json, and keeps any other stray backslash as typed.
+func appendUnescaped(dst, text []byte) []byte {
+	for i := 0; i < len(text); i++ {
+		c := text[i]
+		if c != '\\' || i+1 == len(text) {
+			dst = append(dst, c)
+			continue
+		}
+		if r, size := DecodeUTF16Escape(text[i:]); size > 0 {
+			dst = utf8.AppendRune(dst, r)
+			i += size - 1
+		} else if value, ok := hexAfter(text[i+1:], 'x', 2); ok {
+			dst = append(dst, byte(value))
+			i += 3
+		} else if plain := shortEscape(text[i+1]); plain != 0 {
+			dst = append(dst, plain)
+			i++
+		} else {
+			dst = append(dst, c)
+		}
+	}
+	return dst
+}
+
+func shortEscape(c byte) byte {
+	switch c {
+	case '"', '\\', '/':
+		return c
+	case 'n':
+		return '\n'
+	case 'r':
+		return '\r'
+	case 't':
+		return '\t'
+	case 'b':
+		return '\b'
+	case 'f':
+		return '\f'
+	}
+	return 0
+}
+
+// DecodeUTF16Escape reads JSON's \uXXXX or JavaScript's %uXXXX, or a surrogate pair of them, at the
+// start of text. It returns a size of 0 if there is none, and U+FFFD for half a pair.
+func DecodeUTF16Escape(text []byte) (r rune, size int) {
+	const escapeLen = len(`\uXXXX`)
+	first, ok := hexAfter(text[1:], 'u', 4)
+	if !ok {
+		return 0, 0
+	}
+	if !utf16.IsSurrogate(first) {
+		return first, escapeLen
+	}
+	if rest := text[escapeLen:]; len(rest) > 0 && rest[0] == text[0] {
+		second, _ := hexAfter(rest[1:], 'u', 4)
+		if r := utf16.DecodeRune(first, second); r != utf8.RuneError {
+			return r, 2 * escapeLen
+		}
+	}
+	return utf8.RuneError, escapeLen
+}
+
+func hexAfter(text []byte, mark byte, digits int) (rune, bool) {
+	if len(text) <= digits || text[0] != mark {
+		return 0, false
+	}
+	value, err := strconv.ParseUint(string(text[1:1+digits]), 16, 16)
+	return rune(value), err == nil
+}
