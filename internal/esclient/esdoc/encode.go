@@ -1,0 +1,170 @@
+package esdoc
+
+import (
+	"bytes"
+
+	"github.com/alogd/alogd/event"
+)
+
+// overflowSlack bounds what the overflow's entries add to a document, beyond the size of the event.
+// Without it, a long list under a long name would repeat that name without end.
+const overflowSlack = 1 << 20
+
+// Encoder turns events into documents. The zero Encoder is ready for use, by one goroutine.
+type Encoder struct {
+	// Unmapped lists the paths in the last event that held a value and are not in the schema.
+	Unmapped []string
+
+	schema *Schema
+	fields []event.Field
+	path   []byte
+	doc    []byte
+
+	entries    []byte // the items of Overflow, each after a comma
+	maxEntries int
+	originals  []byte // the members of OverflowSource, each after a comma
+	incomplete bool   // the current member lost something to the overflow
+	unparsable bool   // the cluster's JSON parser would refuse one of the originals
+}
+
+// Append appends the document for an event. It is the event itself if the schema takes all of it.
+func (e *Encoder) Append(dst []byte, from event.Event, schema *Schema) []byte {
+	e.schema, e.doc, e.maxEntries = schema, dst, len(from.JSON)+overflowSlack
+	e.Unmapped, e.entries, e.originals, e.unparsable = e.Unmapped[:0], e.entries[:0], e.originals[:0], false
+	e.fields, _ = event.AppendFields(e.fields[:0], from.JSON) // the builder wrote it
+	start := len(dst)
+	for _, field := range e.fields {
+		e.path, e.incomplete = append(e.path[:0], field.Name...), false
+		e.member(field)
+		if e.incomplete {
+			e.originals = append(appendKey(e.originals, field.Name), field.Value...)
+		}
+		if field.Value.IsList() && string(field.Name) == hitType {
+			e.appendFirstHitType(field.Value.First())
+		}
+	}
+	e.appendOverflow()
+	e.enclose(start, '{', '}')
+	return e.doc
+}
+
+// member appends what the schema takes of the member at e.path, after a comma.
+func (e *Encoder) member(field event.Field) {
+	e.unparsable = e.unparsable || len(field.Name) > maxToken
+	start := len(e.doc)
+	e.doc = appendKey(e.doc, field.Name)
+	var r rule
+	mapped := len(e.path) > maxName // not worth looking up, or reporting
+	if !mapped {
+		r, mapped = e.schema.rules[string(e.path)]
+	}
+	if !e.value(field.Value, r) {
+		e.doc, e.incomplete = e.doc[:start], true
+	}
+	if !mapped && holdsScalar(field.Value) {
+		e.Unmapped = append(e.Unmapped, string(e.path))
+	}
+}
+
+// value appends what the rule takes of a value, and reports whether there was anything.
+func (e *Encoder) value(value event.Value, r rule) bool {
+	switch {
+	case value.IsList():
+		return e.list(value, r)
+	case value.IsObject():
+		return e.object(value)
+	case string(value) == "null":
+		e.doc = append(e.doc, value...)
+		return r.kind != kindOther
+	}
+	taken := r.takes(value)
+	if taken {
+		e.doc = append(e.doc, value...)
+	}
+	if !taken || (r.kind == kindKeyword && overLong(value)) {
+		e.addEntry(value)
+	}
+	return taken
+}
+
+func (e *Encoder) list(list event.Value, r rule) bool {
+	start := len(e.doc)
+	for item := range list.Items() {
+		before := len(e.doc)
+		e.doc = append(e.doc, ',')
+		if !e.value(item, r) {
+			e.doc, e.incomplete = e.doc[:before], true
+		}
+		if r.firstOnly {
+			r = rule{}
+		}
+	}
+	return e.enclose(start, '[', ']')
+}
+
+// object needs no rule of its own: a member is taken only if it is mapped, and then so is the object.
+func (e *Encoder) object(object event.Value) bool {
+	start, parent := len(e.doc), len(e.path)
+	fields, _ := event.AppendFields(nil, object)
+	for _, field := range fields {
+		e.path = append(append(e.path[:parent], '.'), field.Name...)
+		e.member(field)
+	}
+	e.path = e.path[:parent]
+	return e.enclose(start, '{', '}')
+}
+
+// enclose puts brackets around the comma-led parts from start on, and reports whether there are any.
+func (e *Encoder) enclose(start int, opener, closer byte) bool {
+	if len(e.doc) == start {
+		return false
+	}
+	e.doc[start] = opener
+	e.doc = append(e.doc, closer)
+	return true
+}
+
+func (e *Encoder) addEntry(value event.Value) {
+	if value.IsString() {
+		value = value[1 : len(value)-1]
+	} else if len(value) > maxToken {
+		e.unparsable = true
+	}
+	if len(e.entries) < e.maxEntries {
+		e.entries = event.AppendEscaped(append(e.entries, `,"`...), e.path[:min(len(e.path), maxName)])
+		e.entries = append(append(append(e.entries, '='), value...), '"')
+	}
+}
+
+func (e *Encoder) appendFirstHitType(first event.Value) {
+	if first.IsString() {
+		e.doc = append(append(e.doc, `,"`+FirstHitType+`":`...), first...)
+	}
+}
+
+func (e *Encoder) appendOverflow() {
+	if len(e.entries)+len(e.originals) == 0 {
+		return
+	}
+	comma := []byte(",")
+	if len(e.entries) > 0 {
+		e.doc = append(e.doc, `,"`+Overflow+`":[`...)
+		e.doc = append(append(e.doc, bytes.TrimPrefix(e.entries, comma)...), ']')
+	}
+	originals := bytes.TrimPrefix(e.originals, comma)
+	e.doc = append(e.doc, `,"`+OverflowSource+`":`...)
+	if e.unparsable {
+		e.doc = append(event.AppendEscaped(append(e.doc, `"{`...), originals), `}"`...)
+	} else {
+		e.doc = append(append(append(e.doc, '{'), originals...), '}')
+	}
+}
+
+func holdsScalar(value event.Value) bool {
+	first := value.First()
+	return first != nil && !first.IsObject() && !first.IsList() && string(first) != "null"
+}
+
+func appendKey(dst, name []byte) []byte {
+	return append(event.AppendEscaped(append(dst, `,"`...), name), `":`...)
+}
