@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/alogd/alogd/event"
+	"github.com/alogd/alogd/internal/query"
 )
 
 // overflowSlack bounds what the overflow's entries add to a document, beyond the size of the event.
@@ -24,13 +25,12 @@ type Encoder struct {
 	maxEntries int
 	originals  []byte // the members of OverflowSource, each after a comma
 	incomplete bool   // the current member lost something to the overflow
-	unparsable bool   // the cluster's JSON parser would refuse one of the originals
 }
 
 // Append appends the document for an event. It is the event itself if the schema takes all of it.
 func (e *Encoder) Append(dst []byte, from event.Event, schema *Schema) []byte {
 	e.schema, e.doc, e.maxEntries = schema, dst, len(from.JSON)+overflowSlack
-	e.Unmapped, e.entries, e.originals, e.unparsable = e.Unmapped[:0], e.entries[:0], e.originals[:0], false
+	e.Unmapped, e.entries, e.originals = e.Unmapped[:0], e.entries[:0], e.originals[:0]
 	e.fields, _ = event.AppendFields(e.fields[:0], from.JSON) // the builder wrote it
 	start := len(dst)
 	for _, field := range e.fields {
@@ -39,7 +39,7 @@ func (e *Encoder) Append(dst []byte, from event.Event, schema *Schema) []byte {
 		if e.incomplete {
 			e.originals = append(appendKey(e.originals, field.Name), field.Value...)
 		}
-		if field.Value.IsList() && string(field.Name) == hitType {
+		if field.Value.IsList() && string(field.Name) == query.HitField {
 			e.appendFirstHitType(field.Value.First())
 		}
 	}
@@ -50,7 +50,6 @@ func (e *Encoder) Append(dst []byte, from event.Event, schema *Schema) []byte {
 
 // member appends what the schema takes of the member at e.path, after a comma.
 func (e *Encoder) member(field event.Field) {
-	e.unparsable = e.unparsable || len(field.Name) > maxToken
 	start := len(e.doc)
 	e.doc = appendKey(e.doc, field.Name)
 	var r rule
@@ -127,8 +126,6 @@ func (e *Encoder) enclose(start int, opener, closer byte) bool {
 func (e *Encoder) addEntry(value event.Value) {
 	if value.IsString() {
 		value = value[1 : len(value)-1]
-	} else if len(value) > maxToken {
-		e.unparsable = true
 	}
 	if len(e.entries) < e.maxEntries {
 		e.entries = event.AppendEscaped(append(e.entries, `,"`...), e.path[:min(len(e.path), maxName)])
@@ -151,13 +148,8 @@ func (e *Encoder) appendOverflow() {
 		e.doc = append(e.doc, `,"`+Overflow+`":[`...)
 		e.doc = append(append(e.doc, bytes.TrimPrefix(e.entries, comma)...), ']')
 	}
-	originals := bytes.TrimPrefix(e.originals, comma)
-	e.doc = append(e.doc, `,"`+OverflowSource+`":`...)
-	if e.unparsable {
-		e.doc = append(event.AppendEscaped(append(e.doc, `"{`...), originals), `}"`...)
-	} else {
-		e.doc = append(append(append(e.doc, '{'), originals...), '}')
-	}
+	e.doc = append(e.doc, `,"`+OverflowSource+`":"{`...)
+	e.doc = append(event.AppendEscaped(e.doc, bytes.TrimPrefix(e.originals, comma)), `}"`...)
 }
 
 func holdsScalar(value event.Value) bool {

@@ -7,6 +7,8 @@ package esdoc
 import (
 	"maps"
 	"strings"
+
+	"github.com/alogd/alogd/internal/query"
 )
 
 // Version numbers the mapping and the document form.
@@ -18,12 +20,14 @@ const (
 	// It is text; its keyword sub-field holds each entry whole.
 	Overflow = "overflow"
 	// OverflowSource holds, as they were sent, the members that are missing or incomplete in the document.
+	// It is a JSON object inside a string: a node's parser keeps a table of the keys it has seen, and
+	// a flood of new ones makes it copy that table for each document until the heap is full.
 	OverflowSource = "overflow_source"
 	// FirstHitType is the first arg_t. It is set only when arg_t is a list.
 	FirstHitType = "first_arg_t"
 )
 
-const hitType = "arg_t"
+const eventValue = "arg_eventValue"
 
 // MaxKeyword is the longest whole value, in UTF-16 units, that can be matched and aggregated.
 // A unit takes up to three bytes, and a term holds 32,766.
@@ -50,9 +54,6 @@ func Keyword() Property { return Property{Type: "keyword", IgnoreAbove: MaxKeywo
 // Number is the mapping of a numeric field.
 func Number() Property { return Property{Type: "double", IgnoreMalformed: true} }
 
-// timings are alog's and the tracker's measurements, which cannot be negative.
-const timings = "arg_ht arg_lt arg_drt arg_timingValue arg_lcp arg_inp arg_cls arg_fcp arg_ttfb"
-
 // OwnFields returns the fields that alogd itself writes. With lean set, most get doc values and no inverted
 // index, which not every release can search.
 func OwnFields(lean bool) Properties {
@@ -61,9 +62,10 @@ func OwnFields(lean bool) Properties {
 		indexed = "type site page arg_t arg_sid visitor tags " + FirstHitType
 		scanned = `event_id @version host clientip upstreamhost http_host url xff referer agent status country source
 			ua_browser ua_version ua_os ua_os_version ua_device path hostname
-			arg_ts arg_site arg_page arg_title arg_eventCategory arg_eventAction arg_eventLabel
+			arg_ts arg_site arg_page arg_title arg_utm_source arg_utm_medium arg_utm_campaign
+			arg_eventCategory arg_eventAction arg_eventLabel
 			arg_timingCategory arg_timingVar arg_timingLabel arg_exDescription arg_exFatal`
-		numbers = "size responsetime upstreamtime arg_eventValue " + timings
+		numbers = "size responsetime upstreamtime " + eventValue
 	)
 	keyword, number := Keyword(), Number()
 	if lean {
@@ -80,6 +82,9 @@ func OwnFields(lean bool) Properties {
 		for name := range strings.FieldsSeq(names) {
 			fields[name] = property
 		}
+	}
+	for _, metric := range query.Metrics() {
+		fields[metric.Field()] = number
 	}
 	return fields
 }

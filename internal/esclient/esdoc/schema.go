@@ -1,14 +1,17 @@
 package esdoc
 
 import (
+	"bytes"
 	"math"
 	"net/netip"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf16"
 
 	"github.com/alogd/alogd/event"
+	"github.com/alogd/alogd/internal/query"
 )
 
 type kind uint8
@@ -29,14 +32,15 @@ const (
 // rule says which values a mapped field takes.
 type rule struct {
 	kind      kind
-	min, max  float64
+	limit     float64 // the largest magnitude of a number
+	timing    bool
 	firstOnly bool // a beacon counts once in a percentile, however often it repeats the name
 }
 
 const (
-	// maxMeasurement keeps out absurd values, which would swamp any sum or average.
-	maxMeasurement = 1e15
-	// maxToken stays within what the JSON parsers of all releases take as one name or number.
+	// maxEventValue keeps out absurd values, which would swamp any sum or average.
+	maxEventValue = 1e15
+	// maxToken stays within what the JSON parsers of all releases take as one number.
 	maxToken = 1000
 	maxName  = 255
 	maxDepth = 10
@@ -122,16 +126,16 @@ func ruleFor(path string, property Property) rule {
 	case r.kind == kindTime && path != event.TimeField:
 		return rule{}
 	case r.kind != kindNumber && r.kind != kindWholeNumber:
-	case strings.Contains(" "+timings+" ", " "+path+" "):
-		r.min, r.max, r.firstOnly = 0, min(r.max, maxMeasurement), true
-	case path == "arg_eventValue":
-		r.min, r.max, r.firstOnly = max(r.min, -maxMeasurement), min(r.max, maxMeasurement), true
+	case slices.ContainsFunc(query.Metrics(), func(m query.Metric) bool { return m.Field() == path }):
+		r.timing, r.firstOnly = true, true
+	case path == eventValue:
+		r.limit, r.firstOnly = min(r.limit, maxEventValue), true
 	}
 	return r
 }
 
 func ruleForType(property Property) rule {
-	within := func(k kind, limit float64) rule { return rule{kind: k, min: -limit, max: limit} }
+	within := func(k kind, limit float64) rule { return rule{kind: k, limit: limit} }
 	switch property.Type {
 	case "", "object":
 		if property.Enabled == nil || *property.Enabled {
@@ -179,13 +183,7 @@ func (r rule) takes(value event.Value) bool {
 	case kindUnguardedKeyword:
 		return !overLong(value)
 	case kindNumber, kindWholeNumber:
-		text := value.Text(nil)
-		if len(text) > maxToken || !event.IsNumber(text) {
-			return false
-		}
-		number, err := strconv.ParseFloat(string(text), 64)
-		whole := r.kind == kindNumber || !strings.ContainsAny(string(text), ".eE")
-		return err == nil && number >= r.min && number <= r.max && whole
+		return r.takesNumber(value.Text(nil))
 	case kindAddress:
 		address, err := netip.ParseAddr(string(value.Text(nil)))
 		return err == nil && address.Zone() == ""
@@ -193,6 +191,18 @@ func (r rule) takes(value event.Value) bool {
 		return string(value) == "true" || string(value) == "false"
 	}
 	return false
+}
+
+func (r rule) takesNumber(text []byte) bool {
+	if len(text) > maxToken || (r.kind == kindWholeNumber && bytes.ContainsAny(text, ".eE")) {
+		return false
+	}
+	if r.timing {
+		number, ok := query.Timing(text)
+		return ok && number <= r.limit
+	}
+	number, err := strconv.ParseFloat(string(text), 64)
+	return err == nil && event.IsNumber(text) && math.Abs(number) <= r.limit
 }
 
 func overLong(value event.Value) bool {
