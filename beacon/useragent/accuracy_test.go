@@ -16,11 +16,11 @@ import (
 // BenchmarkAccuracy scores the parser on two public lists:
 //
 //	npm install --prefix /tmp/lists top-user-agents crawler-user-agents
-//	ALOGD_TEST_AGENT_LISTS=/tmp/lists/node_modules go test -run - -bench Accuracy -v ./beacon/useragent
+//	ALOGD_TEST_AGENT_LISTS=/tmp/lists/node_modules go test -run - -bench Accuracy -benchtime 1x -v ./beacon/useragent
 func BenchmarkAccuracy(b *testing.B) {
 	folder := os.Getenv("ALOGD_TEST_AGENT_LISTS")
 	if folder == "" {
-		b.Skip("ALOGD_TEST_AGENT_LISTS names no folder")
+		b.Skip("set ALOGD_TEST_AGENT_LISTS to the folder that holds the lists")
 	}
 	var browsers, crawlers []string
 	var kinds []struct{ Instances []string }

@@ -1,6 +1,7 @@
 package useragent
 
 import (
+	"path"
 	"slices"
 	"strings"
 
@@ -13,7 +14,7 @@ var botWords = [...]string{
 	"bot", "crawl", "spider", "scrap", "fetch", "index", "archiv", "harvest", "extract", "-user", "agent",
 	// watch or examine them,
 	"monitor", "uptime", "synthetic", "check", "scan", "probe", "valid", "verif", "audit", "inspect", "analy", "test",
-	"security", "seo", "insights", "metrix", "lighthouse", "pingdom", "ptst/",
+	"security", "seo", "insights", "metrix", "lighthouse", "pingdom", "ptst",
 	// show them somewhere else,
 	"preview", "render", "screenshot", "thumb", "favicon", "feed", "rss", "proxy", "externalhit",
 	// or drive a browser.
@@ -21,9 +22,6 @@ var botWords = [...]string{
 	// Google's many fetchers share no other word.
 	"google-", "-google", "googleother",
 }
-
-// contactMarks are how a crawler tells site owners where to complain. No browser does.
-var contactMarks = [...]string{"http://", "https://", "www.", "@", ".com/", ".com)", ".org", ".net/", ".io"}
 
 // tools are HTTP clients under their default names: what someone trying alogd, or a server reporting to it, sends.
 var tools = [...]string{
@@ -35,20 +33,18 @@ var tools = [...]string{
 
 // findBot goes by the kind of header and not by a list of names, so that it also knows next year's crawlers.
 func findBot(header string, parsed *mssola.UserAgent) (name, version string, found bool) {
-	products := strings.FieldsFunc(withoutModel(header), func(r rune) bool { return strings.ContainsRune(" ;,()[]", r) })
-	if len(products) == 0 {
-		return "", "", true
+	first, rest, _ := strings.Cut(header, " ")
+	first, _, _ = strings.Cut(first, "/")
+	isTool := slices.Contains(tools[:], strings.ToLower(first))
+	if !isTool {
+		rest = withoutModel(header)
 	}
-	first, _, _ := strings.Cut(strings.ToLower(products[0]), "/")
-	isTool, hasContact := slices.Contains(tools[:], first), false
-	if isTool {
-		products = products[1:]
-	}
-	for _, product := range products {
-		lower := strings.ToLower(product)
-		if isContact(lower) {
+	hasWord, hasContact := containsAny(strings.ToLower(rest), botWords[:]...), false
+	for product := range strings.FieldsFuncSeq(rest, isSeparator) {
+		name, _, _ := strings.Cut(product, "/")
+		if isContact(name) {
 			hasContact = true
-		} else if name, _, _ := strings.Cut(product, "/"); containsAny(lower[:min(len(name)+1, len(lower))], botWords[:]...) {
+		} else if hasWord && containsAny(strings.ToLower(name), botWords[:]...) {
 			return name, versionAfter(product, "/"), true
 		}
 	}
@@ -58,12 +54,23 @@ func findBot(header string, parsed *mssola.UserAgent) (name, version string, fou
 		return name, versionAfter(claim, "/"), true
 	}
 	name, version = parsed.Browser()
-	return name, version, hasContact || parsed.Bot() || (!isTool && !namesPlatform(header))
+	return name, version, hasContact || (!isTool && (parsed.Bot() || !namesPlatform(header)))
 }
 
-func isContact(product string) bool {
-	// Apps name their package, as in com.example.ios, which is no address.
-	return containsAny(product, contactMarks[:]...) && !strings.Contains(product, "com.")
+func isSeparator(r rune) bool {
+	return r == ' ' || r == ';' || r == ',' || r == '(' || r == ')' || r == '[' || r == ']'
+}
+
+// isContact reports whether a name is a web or mail address. Crawlers say where to complain; browsers do not.
+func isContact(name string) bool {
+	switch ending := path.Ext(name); ending {
+	case "":
+		return strings.HasSuffix(name, "http:") || strings.HasSuffix(name, "https:")
+	case ".com", ".org", ".net", ".io":
+		return true
+	default:
+		return containsAny(name, "www.", "@") && !strings.ContainsAny(ending, "0123456789")
+	}
 }
 
 // withoutModel drops the parts in which Android and its apps name the phone.
@@ -74,15 +81,20 @@ func withoutModel(header string) string {
 	if !strings.Contains(comment, "Android") || containsAny(comment, "compatible", "http") {
 		return header
 	}
-	for _, appDetails := range [...]string{" Android (", "[FB", " Channel/"} {
+	if _, build, ok := strings.Cut(comment, " Build/"); ok {
+		_, afterBuild, _ := strings.Cut(build, ";")
+		before += afterBuild
+	}
+	for _, appDetails := range [...]string{" Android (", "[FB", " Channel/", " Weibo ("} {
 		after, _, _ = strings.Cut(after, appDetails)
 	}
 	return before + after
 }
 
 // namesPlatform reports whether the header says what it runs on, as every browser and app does.
+// The bare "Mozilla/5.0" passes too: it is what people type to stand for a browser.
 func namesPlatform(header string) bool {
-	if containsAny(header, "Android", "iPhone", "iPad", "CFNetwork/", "Opera Mini", "UCWEB") {
+	if header == "Mozilla/5.0" || containsAny(header, "Android", "iPhone", "iPad", "CFNetwork/", "Opera Mini", "UCWEB") {
 		return true
 	}
 	return (strings.HasPrefix(header, "Mozilla/") || strings.HasPrefix(header, "Opera/")) &&
