@@ -51,8 +51,7 @@ func Redact(value event.Value) event.Value {
 		fields, _ := event.AppendFields(nil, value) // what does not parse is left out
 		for _, field := range fields {
 			if !Hidden(string(field.Name)) {
-				key := append(event.AppendEscaped([]byte{'"'}, field.Name), '"', ':')
-				kept = append(kept, append(key, Redact(field.Value)...))
+				kept = append(kept, AppendMember(nil, event.Field{Name: field.Name, Value: Redact(field.Value)}))
 			}
 		}
 	default:
@@ -60,33 +59,3 @@ func Redact(value event.Value) event.Value {
 	}
 	return append(append([]byte{value[0]}, bytes.Join(kept, []byte{','})...), value[len(value)-1])
 }
-
-// Walk calls visit with the dotted name of each value that can be filtered in a member of an event,
-// until visit returns false. The name is valid during the call only, and may grow into name's spare room.
-func Walk(name []byte, value event.Value, visit func(name []byte, value event.Value) bool) bool {
-	switch {
-	case bytes.Contains(name, []byte(HiddenName)) && Hidden(string(name)):
-	case value.IsList():
-		for item := range value.Items() {
-			if item.IsList() || item.IsObject() {
-				if !Walk(name, item, visit) {
-					return false
-				}
-			} else if present(item) && !visit(name, item) {
-				return false
-			}
-		}
-	case value.IsObject():
-		fields, _ := event.AppendFields(nil, value) // the builder wrote it
-		for _, field := range fields {
-			if !Walk(append(append(name, '.'), field.Name...), field.Value, visit) {
-				return false
-			}
-		}
-	case present(value):
-		return visit(name, value)
-	}
-	return true
-}
-
-func present(value event.Value) bool { return string(value) != `""` && string(value) != "null" }
