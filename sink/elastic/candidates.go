@@ -84,8 +84,7 @@ func (c candidates) choose(schema *esdoc.Schema, firstSightLimit, limit int) esd
 			ceiling = limit
 		}
 		if cost := schema.Cost(candidate.path); cost > 0 && schema.Size()+cost <= ceiling {
-			chosen[candidate.path] = esdoc.Keyword()
-			schema.Add(esdoc.Properties{candidate.path: esdoc.Keyword()})
+			chosen[candidate.path] = schema.Learn(candidate.path)
 		}
 	}
 	return chosen

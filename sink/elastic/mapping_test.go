@@ -50,6 +50,14 @@ func TestEveryFieldCanBeQueriedAndAggregated(t *testing.T) {
 	assert.JSONEq(t, string(e.JSON), string(c.search(object{"query": term("type", "web")}).Hits.Hits[0].Source), "_source is the event")
 }
 
+func TestTimeRangesTakeTheUsualForms(t *testing.T) {
+	c := newCluster(t)
+	c.write(events(t, "{}")...)
+	for _, bound := range []any{"2025-03-09", "2025-03-09T12:00:00Z", "2025-03-09T20:00:00.000+08:00", "2025-03-09||/d", day().UnixMilli()} {
+		assert.Equal(t, 1, c.count(object{"range": object{"@timestamp": object{"gte": bound, "lte": bound}}}), bound)
+	}
+}
+
 func TestMessageIsSearchedByWords(t *testing.T) {
 	c := newCluster(t)
 	c.write(events(t, `{"type":"log","message":"Connection refused by db1"}`, `{"type":"log","message":"refused connection"}`)...)

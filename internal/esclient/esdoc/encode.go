@@ -2,6 +2,7 @@ package esdoc
 
 import (
 	"bytes"
+	"slices"
 
 	"github.com/alogd/alogd/event"
 	"github.com/alogd/alogd/internal/query"
@@ -32,6 +33,9 @@ func (e *Encoder) Append(dst []byte, from event.Event, schema *Schema) []byte {
 	e.schema, e.doc, e.maxEntries = schema, dst, len(from.JSON)+overflowSlack
 	e.Unmapped, e.entries, e.originals = e.Unmapped[:0], e.entries[:0], e.originals[:0]
 	e.fields, _ = event.AppendFields(e.fields[:0], from.JSON) // the builder wrote it
+	if !slices.ContainsFunc(e.fields, e.needsCare) {
+		return append(dst, from.JSON...)
+	}
 	start := len(dst)
 	for _, field := range e.fields {
 		e.path, e.incomplete = append(e.path[:0], field.Name...), false
@@ -46,6 +50,12 @@ func (e *Encoder) Append(dst []byte, from event.Event, schema *Schema) []byte {
 	e.appendOverflow()
 	e.enclose(start, '{', '}')
 	return e.doc
+}
+
+// needsCare is false for a single short value that the schema takes, which is nearly every member.
+func (e *Encoder) needsCare(field event.Field) bool {
+	value := field.Value
+	return value.IsList() || value.IsObject() || len(value) > MaxKeyword || !e.schema.rules[string(field.Name)].takes(value)
 }
 
 // member appends what the schema takes of the member at e.path, after a comma.

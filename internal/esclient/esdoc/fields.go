@@ -36,6 +36,7 @@ const MaxKeyword = 10_000
 // Property is one field of a mapping, as far as alogd writes or reads it.
 type Property struct {
 	Type            string     `json:"type,omitempty"`
+	Format          string     `json:"format,omitempty"`
 	Index           *bool      `json:"index,omitempty"`
 	Enabled         *bool      `json:"enabled,omitempty"`
 	Norms           *bool      `json:"norms,omitempty"`
@@ -57,14 +58,14 @@ func Number() Property { return Property{Type: "double", IgnoreMalformed: true} 
 // OwnFields returns the fields that alogd itself writes. With lean set, most get doc values and no inverted
 // index, which not every release can search.
 func OwnFields(lean bool) Properties {
-	// The fields that pick few documents out of many, or that most queries filter on, are always indexed.
+	// An inverted index costs little for the fields that few events have, so those always get one.
 	const (
-		indexed = "type site page arg_t arg_sid visitor tags " + FirstHitType
-		scanned = `event_id @version host clientip upstreamhost http_host url xff referer agent status country source
-			ua_browser ua_version ua_os ua_os_version ua_device path hostname
-			arg_ts arg_site arg_page arg_title arg_utm_source arg_utm_medium arg_utm_campaign
-			arg_eventCategory arg_eventAction arg_eventLabel
-			arg_timingCategory arg_timingVar arg_timingLabel arg_exDescription arg_exFatal`
+		indexed = `tags source path hostname arg_utm_source arg_utm_medium arg_utm_campaign
+			arg_eventCategory arg_eventAction arg_eventLabel arg_timingCategory arg_timingVar arg_timingLabel
+			arg_exDescription arg_exFatal ` + FirstHitType
+		scanned = `event_id type @version host clientip upstreamhost http_host url xff referer agent status
+			site page visitor country ua_browser ua_version ua_os ua_os_version ua_device
+			arg_t arg_sid arg_ts arg_site arg_page arg_title arg_referrer`
 		numbers = "size responsetime upstreamtime " + eventValue
 	)
 	keyword, number := Keyword(), Number()
@@ -73,7 +74,8 @@ func OwnFields(lean bool) Properties {
 	}
 	text := Property{Type: "text", Norms: new(false), Fields: Properties{"keyword": keyword}}
 	fields := Properties{
-		"@timestamp":   {Type: "date"},
+		// The first format is what events have, and has no optional parts to try. The others are the default.
+		"@timestamp":   {Type: "date", Format: "strict_date_time||strict_date_optional_time||epoch_millis"},
 		"message":      text,
 		Overflow:       text,
 		OverflowSource: {Type: "object", Enabled: new(false)},

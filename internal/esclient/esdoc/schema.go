@@ -50,6 +50,7 @@ const (
 type Schema struct {
 	rules map[string]rule // by dotted path
 	size  int
+	lean  bool
 }
 
 // Add records fields as mapped.
@@ -70,6 +71,7 @@ func (s *Schema) add(prefix string, properties Properties) {
 		if !s.Has(path) {
 			s.size += 1 + len(property.Fields)
 		}
+		s.lean = s.lean || (path == event.IDField && property.Index != nil && !*property.Index)
 		s.rules[path] = ruleFor(path, property)
 		if s.rules[path].kind == kindObject {
 			s.add(path+".", property.Properties)
@@ -79,6 +81,17 @@ func (s *Schema) add(prefix string, properties Properties) {
 
 // Size counts the fields as index.mapping.total_fields.limit does, with objects and sub-fields.
 func (s *Schema) Size() int { return s.size }
+
+// Learn records a new field as mapped, and returns its mapping. Cookies come with every beacon and
+// are seldom searched, so in a lean index they get no inverted index either.
+func (s *Schema) Learn(path string) Property {
+	property := Keyword()
+	if s.lean && strings.HasPrefix(path, "cookie_") {
+		property.Index = new(false)
+	}
+	s.Add(Properties{path: property})
+	return property
+}
 
 // Has reports whether a path is mapped.
 func (s *Schema) Has(path string) bool {
