@@ -12,43 +12,46 @@ func AppendMember(dst []byte, member event.Field) []byte {
 	return append(dst, member.Value...)
 }
 
-// WalkEvent walks each member of an event.
-func WalkEvent(object []byte, visit func(name []byte, value event.Value) bool) {
-	members, _ := event.AppendFields(nil, object) // what does not parse has no values
-	var name []byte
-	for _, member := range members {
-		if name = append(name[:0], member.Name...); !Walk(name, member.Value, visit) {
-			return
-		}
-	}
+// Walk calls visit with the dotted name of each value in the members that can be filtered,
+// until visit returns false. The name is valid during the call only.
+func Walk(members []event.Field, visit func(name []byte, value event.Value) bool) {
+	w := walker{visit: visit}
+	w.members(members)
 }
 
-// Walk calls visit with the dotted name of each value that can be filtered in a member of an event,
-// until visit returns false. The name is valid during the call only, and may grow into name's spare room.
-func Walk(name []byte, value event.Value, visit func(name []byte, value event.Value) bool) bool {
-	switch {
-	case bytes.Contains(name, []byte(HiddenName)) && Hidden(string(name)):
-	case value.IsList():
-		for item := range value.Items() {
-			if item.IsList() || item.IsObject() {
-				if !Walk(name, item, visit) {
-					return false
-				}
-			} else if present(item) && !visit(name, item) {
-				return false
-			}
+type walker struct {
+	name  []byte
+	visit func(name []byte, value event.Value) bool
+}
+
+func (w *walker) members(members []event.Field) bool {
+	prefix := len(w.name)
+	for _, member := range members {
+		if bytes.Contains(member.Name, []byte(HiddenName)) && Hidden(string(member.Name)) {
+			continue
 		}
-	case value.IsObject():
-		fields, _ := event.AppendFields(nil, value) // the builder wrote it
-		for _, field := range fields {
-			if !Walk(append(append(name, '.'), field.Name...), field.Value, visit) {
-				return false
-			}
+		if w.name = append(w.name[:prefix], member.Name...); !w.value(member.Value) {
+			return false
 		}
-	case present(value):
-		return visit(name, value)
 	}
 	return true
 }
 
-func present(value event.Value) bool { return string(value) != `""` && string(value) != "null" }
+func (w *walker) value(value event.Value) bool {
+	length := len(w.name)
+	switch {
+	case value.IsList():
+		for item := range value.Items() {
+			if w.name = w.name[:length]; !w.value(item) {
+				return false
+			}
+		}
+		return true
+	case value.IsObject():
+		members, _ := event.AppendFields(nil, value) // what does not parse has no values
+		w.name = append(w.name, '.')
+		return w.members(members)
+	default:
+		return string(value) == `""` || string(value) == "null" || w.visit(w.name, value)
+	}
+}

@@ -29,8 +29,8 @@ type encoder struct {
 	layout, extra, verbatim []byte
 	prefetch                bool
 
-	fields, odd   []event.Field
-	scratch, name []byte
+	fields, odd []event.Field
+	scratch     []byte
 }
 
 func newEncoder() *encoder {
@@ -57,13 +57,10 @@ func (e *encoder) split(source event.Event) (err error) {
 	}
 	// The entries that the layout does not read come last.
 	limit := len(e.extra) + flatteningFactor*len(source.JSON)
-	for _, field := range e.odd {
-		e.name = append(e.name[:0], field.Name...)
-		query.Walk(e.name, field.Value, func(name []byte, value event.Value) bool {
-			e.addEntry(withoutMarks(name), withoutMarks(value.Text(&e.scratch)))
-			return len(e.extra) < limit
-		})
-	}
+	query.Walk(e.odd, func(name []byte, value event.Value) bool {
+		e.addEntry(withoutMarks(name), withoutMarks(value.Text(&e.scratch)))
+		return len(e.extra) < limit
+	})
 	if len(e.extra) > 0 {
 		e.extra = append(e.extra, entryMark...)
 	}

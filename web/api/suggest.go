@@ -65,7 +65,8 @@ func (s *server) fields(ctx context.Context, r *request) (any, error) {
 			return nil, err
 		}
 		for _, object := range page.Events {
-			query.WalkEvent(object, func(name []byte, _ event.Value) bool {
+			members, _ := event.AppendFields(nil, object) // the backend returns JSON objects
+			query.Walk(members, func(name []byte, _ event.Value) bool {
 				names[string(name)] = true
 				return len(names) <= maxFields
 			})
