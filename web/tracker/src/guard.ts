@@ -18,9 +18,3 @@ export function listen(name: string, listener: () => void): void;
 export function listen(name: string, listener: (event: never) => void): void {
   addEventListener(name, guard(listener) as EventListener);
 }
-
-/** Calls back each time the page is hidden or left. Either may be the last chance to send. */
-export function onHidden(listener: () => void): void {
-  listen("pagehide", listener);
-  listen("visibilitychange", () => document.hidden && listener());
-}

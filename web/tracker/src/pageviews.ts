@@ -1,4 +1,4 @@
-import { guard, listen, onHidden } from "./guard";
+import { guard, listen } from "./guard";
 import { isDomReady, takeLoadTimes, watchHead } from "./loadtimes";
 import { common } from "./tracker";
 import type { Fields, Send } from "./transport";
@@ -55,7 +55,9 @@ export function watchPageviews(send: Send, hashRouting: boolean): Fields {
   watchHead();
   const landing: Fields = open(document.referrer, isDomReady() ? 0 : domWait);
   listen("DOMContentLoaded", () => waiting === landing && flush());
-  onHidden(flush);
+  // Either may be the last chance to send.
+  listen("pagehide", flush);
+  listen("visibilitychange", flush);
   listen("pageshow", (event) => event.persisted && open("", 0));
   listen("popstate", () => moved());
   listen("hashchange", () => moved());
