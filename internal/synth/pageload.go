@@ -66,11 +66,11 @@ func (l *pageLoad) runLibrary() {
 
 // runTracker sends what alogd's tracker does with data-auto.
 func (l *pageLoad) runTracker() {
-	q := l.begin("pageview", 0).text("title", l.page.title).text("referrer", l.source.referrer)
-	l.send(q.encoded(l.source.campaign).number("ht", l.head).number("lt", l.body))
+	q := l.begin("pageview", l.done-l.body).text("title", l.page.title).text("referrer", l.source.referrer)
+	l.send(q.encoded(l.source.campaign).number("ht", l.head).number("lt", l.body).number("drt", l.done))
 	firstByte := l.lasts(180)
 	firstPaint := firstByte + l.head + l.lasts(200)
-	l.send(l.begin("vitals", l.lasts(400)).number("drt", l.done).number("ttfb", firstByte).number("fcp", firstPaint))
+	l.send(l.begin("vitals", 1000+l.lasts(200)).number("ttfb", firstByte).number("fcp", firstPaint))
 	l.interact()
 	if l.agent.bot || l.g.chance(0.2) {
 		return // the browser was closed before it could send the rest
