@@ -1,0 +1,87 @@
+#!/usr/bin/env bash
+# Installs the programs that the real-server tests run when no Docker engine answers.
+# What is already there is left alone, so running it again is quick.
+#
+# Usage: install-servers.sh [NAME...]      (default: debian kafka opensearch-3)
+set -euo pipefail
+umask 022 # OpenSearch refuses root and runs as nobody, who must be able to read all of this
+
+dir=${ALOGD_TEST_SERVERS:-/var/tmp/alogd-servers}
+debian_packages=(nginx redis-server wrk kcat chromium rsyslog rsyslog-elasticsearch goaccess logrotate)
+kafka_version=4.4.0
+
+fail() {
+	echo "install-servers: $*" >&2
+	exit 1
+}
+
+# apt_install PACKAGE... installs those that are missing.
+apt_install() {
+	command -v apt-get >/dev/null || fail "this is not Debian; install these with your package manager: $*"
+	local package missing=() sudo=()
+	for package in "$@"; do
+		[[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
+	done
+	((${#missing[@]})) || return 0
+	((EUID == 0)) || sudo=(sudo)
+	"${sudo[@]}" apt-get update -qq
+	"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+}
+
+# conda_install PREFIX ARGUMENT...
+conda_install() {
+	command -v micromamba >/dev/null || fail "micromamba is not on PATH; install it, or start a Docker engine instead"
+	micromamba create --yes --quiet --override-channels --channel conda-forge --always-copy --prefix "$@"
+}
+
+maven() {
+	command -v mvn >/dev/null || apt_install maven
+	mvn --batch-mode --quiet "$@"
+}
+
+# once NAME COMMAND... runs COMMAND with the folder $dir/NAME as its first argument, unless it has
+# succeeded before. The tests look for the same marker, so a half-finished folder is never used.
+once() {
+	local target=$dir/$1
+	[[ -e $target/.installed ]] && return
+	echo "installing $target"
+	rm -rf "$target"
+	"$2" "$target" "${@:3}"
+	touch "$target/.installed"
+}
+
+# Java 21 is the one release that every server below supports.
+need_jdk() { once jdk conda_install openjdk=21; }
+
+install_kafka() {
+	mkdir -p "$1"
+	cat >"$1/pom.xml" <<-POM
+		<project>
+		  <modelVersion>4.0.0</modelVersion>
+		  <groupId>alogd</groupId><artifactId>test-broker</artifactId><version>1</version>
+		  <dependencies>
+		    <dependency><groupId>org.apache.kafka</groupId><artifactId>kafka_2.13</artifactId><version>$kafka_version</version></dependency>
+		    <dependency><groupId>org.slf4j</groupId><artifactId>slf4j-simple</artifactId><version>1.7.36</version></dependency>
+		  </dependencies>
+		</project>
+	POM
+	maven --file "$1/pom.xml" dependency:copy-dependencies -DoutputDirectory="$1/libs"
+}
+
+install_opensearch() {
+	conda_install "$1" --no-deps "opensearch=$2"
+	ln -s libexec/opensearch "$1/home"
+	mkdir -p "$1/home/plugins" "$1/home/logs"
+}
+
+(($#)) || set -- debian kafka opensearch-3
+mkdir -p "$dir"
+for name in "$@"; do
+	case $name in
+	debian) apt_install "${debian_packages[@]}" ;;
+	kafka) need_jdk; once kafka install_kafka ;;
+	opensearch-3) need_jdk; once "$name" install_opensearch 3.5.0 ;;
+	opensearch-2) need_jdk; once "$name" install_opensearch 2.19.1 ;;
+	*) fail "unknown server $name; choose from debian, kafka, opensearch-2, opensearch-3" ;;
+	esac
+done
