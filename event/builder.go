@@ -136,6 +136,9 @@ func unreserved(name []byte) []byte {
 // ErrTooDeep is the cause when a value nests deeper than MaxDepth.
 var ErrTooDeep = errors.New("nested deeper than limits.json_depth")
 
+// CheckJSON reports why a Builder would refuse v, given how deep it may nest.
+func CheckJSON(v Value, maxDepth int) error { return new(Builder).value(v, maxDepth) }
+
 // value checks and rewrites a value that may nest the given number of levels.
 func (b *Builder) value(v Value, levels int) error {
 	switch {

@@ -29,6 +29,15 @@ const (
 	typeOffset = idOffset + idTextLen + len(typePrefix)
 )
 
+// HasHeader reports whether text begins as the JSON of an Event does.
+func HasHeader(text []byte) bool {
+	if len(text) <= typeOffset || string(text[idOffset-len(idPrefix):idOffset]) != idPrefix {
+		return false
+	}
+	_, ok := ParseID(Event{JSON: text}.IDText())
+	return ok && string(text[:len(timePrefix)]) == timePrefix && string(text[idOffset+idTextLen:typeOffset]) == typePrefix
+}
+
 // IDText returns event_id as it is written.
 func (e Event) IDText() []byte { return e.JSON[idOffset : idOffset+idTextLen] }
 

@@ -174,6 +174,16 @@ func (s *scanner) fail(wanted string) bool {
 	return false
 }
 
+// CutString splits off the quoted string that text begins with. It returns nil and text if there is none.
+func CutString(text []byte) (quoted Value, rest []byte) {
+	if Value(text).IsString() {
+		if end, ok := stringEnd(text, 0); ok {
+			return text[:end], text[end:]
+		}
+	}
+	return nil, text
+}
+
 // stringEnd returns the offset after the string that opens at start.
 func stringEnd(text []byte, start int) (int, bool) {
 	for end := start + 1; ; {

@@ -1,0 +1,84 @@
+package beacon
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/hex"
+	"math/rand/v2"
+	"strconv"
+	"time"
+
+	"github.com/alogd/alogd/event"
+)
+
+// Hit is one request, as nginx would log it. Unset fields are empty.
+type Hit struct {
+	// ID fixes the event's identity and time.
+	ID        event.ID
+	RequestID []byte
+
+	ServerAddr []byte
+	// Peer is who connected. If it is a trusted proxy, ForwardedFor names the client.
+	Peer, ForwardedFor []byte
+	// Host may have a port.
+	Host, URL, Args         []byte
+	Cookies, Referer, Agent []byte
+	// Purpose is the Sec-Purpose header or its forerunner.
+	Purpose []byte
+
+	Status, Size, ResponseTime []byte
+	UpstreamTime, UpstreamHost []byte
+}
+
+// AppendRequestID appends a new request id in the form of nginx's "$msec-$request_id".
+func AppendRequestID(dst []byte, now time.Time) []byte {
+	milli := now.UnixMilli()
+	dst = strconv.AppendInt(dst, milli/1000, 10)
+	dst = append(dst, '.', byte('0'+milli/100%10), byte('0'+milli/10%10), byte('0'+milli%10), '-')
+	var random [16]byte
+	binary.LittleEndian.PutUint64(random[:], rand.Uint64())
+	binary.LittleEndian.PutUint64(random[8:], rand.Uint64())
+	return hex.AppendEncode(dst, random[:])
+}
+
+// AppendPosition turns the request id at the end of dst into that of a later event in the same POST.
+// The first event keeps the request's own id, which is the one nginx logs.
+func AppendPosition(dst []byte, position int) []byte {
+	if position == 0 {
+		return dst
+	}
+	return strconv.AppendInt(append(dst, '.'), int64(position), 10)
+}
+
+// EventID returns the event id that a request id stands for, or false if it is not MSEC-RANDOM.
+func EventID(requestID []byte) (event.ID, bool) {
+	const minRandom, maxRandom, milliDigits = 4, 80, 13
+	clock, random, _ := bytes.Cut(requestID, []byte("-"))
+	if len(random) < minRandom || len(random) > maxRandom {
+		return event.ID{}, false
+	}
+	for _, c := range random {
+		if !isLetter(c) && !isDigit(c) && c != '.' {
+			return event.ID{}, false
+		}
+	}
+	milli, digits := int64(0), 0
+	for i, c := range clock {
+		if isDigit(c) {
+			milli, digits = milli*10+int64(c-'0'), digits+1
+		} else if c != '.' || i != len(clock)-len(".000") {
+			return event.ID{}, false
+		}
+	}
+	if digits != milliDigits {
+		return event.ID{}, false
+	}
+	return event.NewID(time.UnixMilli(milli), requestID), true
+}
+
+func (h *Hit) isPrefetch() bool {
+	return len(h.Purpose) > 0 && (bytes.Contains(h.Purpose, []byte("prefetch")) || bytes.Contains(h.Purpose, []byte("preview")))
+}
+
+func isDigit(c byte) bool  { return c-'0' <= 9 }
+func isLetter(c byte) bool { return (c|0x20)-'a' <= 'z'-'a' }

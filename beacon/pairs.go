@@ -1,0 +1,174 @@
+package beacon
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+)
+
+// ErrTooManyParams is the cause when a beacon has more parameters than Options.MaxParams.
+var ErrTooManyParams = errors.New("more parameters than limits.params")
+
+// pair is a decoded and masked argument or cookie.
+type pair struct {
+	name  *name
+	value []byte
+}
+
+// name is what follows from the name of an argument or cookie alone.
+type name struct {
+	field   string // with its prefix, decoded, after aliases
+	secrecy secrecy
+	role    role
+	// identifies is set if the value stands for the visitor.
+	identifies bool
+}
+
+// role marks the arguments that other fields are derived from.
+type role uint8
+
+const (
+	noRole role = iota
+	hitTypeRole
+	siteRole
+	pageRole
+	referrerRole
+	campaignSourceRole
+	roleCount
+)
+
+func roleOf(arg string) role {
+	switch arg {
+	case "t":
+		return hitTypeRole
+	case "site":
+		return siteRole
+	case "page":
+		return pageRole
+	case "referrer":
+		return referrerRole
+	case "utm_source":
+		return campaignSourceRole
+	}
+	return noRole
+}
+
+// nameCache remembers names by their raw text. Visitors choose them, so it is bounded.
+type nameCache map[string]*name
+
+func (c nameCache) remember(raw []byte, n *name) *name {
+	const maxNames, maxNameLen = 512, 128
+	if len(c) == maxNames {
+		clear(c)
+	}
+	if len(raw) <= maxNameLen {
+		c[string(raw)] = n
+	}
+	return n
+}
+
+func (e *Encoder) argName(raw []byte) *name {
+	if n := e.argNames[string(raw)]; n != nil {
+		return n
+	}
+	options := &e.parser.options
+	sent := string(e.percent.query(raw))
+	text := sent
+	if alias, ok := options.Aliases[sent]; ok {
+		text = alias
+	}
+	n := &name{field: "arg_" + text, role: roleOf(text), identifies: text == options.Visitor.Arg}
+	if text != "sid" && !options.Args.keeps(text) {
+		n.secrecy = max(argSecrecy(sent), argSecrecy(text))
+	}
+	return e.argNames.remember(raw, n)
+}
+
+func (e *Encoder) cookieName(raw []byte) *name {
+	if n := e.cookieNames[string(raw)]; n != nil {
+		return n
+	}
+	options := &e.parser.options
+	text := string(e.percent.text(raw))
+	n := &name{field: "cookie_" + text, identifies: text == options.Visitor.Cookie}
+	if !options.Cookies.keeps(text) {
+		n.secrecy = cookieSecrecy(text)
+	}
+	return e.cookieNames.remember(raw, n)
+}
+
+// readArgs splits first and decodes after, so that an escaped & or = is data.
+// It notes in argEdits what the access line must not show.
+func (e *Encoder) readArgs(query []byte) error {
+	limit := e.parser.options.MaxParams
+	for start, end, count := 0, 0, 0; start < len(query); start = end + 1 {
+		end = indexOfByte(query, start, '&')
+		equals := indexOfByte(query[:end], start, '=')
+		if equals >= end-1 {
+			continue
+		}
+		if count++; count > limit {
+			return fmt.Errorf("%w (%d)", ErrTooManyParams, limit)
+		}
+		n, value := e.argName(query[start:equals]), e.percent.query(query[equals+1:end])
+		var masked bool
+		if masked = n.secrecy.hides(value); masked {
+			value = e.mask(value)
+		} else {
+			value, masked = e.maskURL(value, 1)
+		}
+		if masked {
+			e.argEdits = append(e.argEdits, edit{equals + 1, end, e.arena.keep(appendQueryEscaped(e.arena, value))})
+		}
+		if equals > start {
+			e.addPair(n, value)
+		}
+	}
+	return nil
+}
+
+// readCookies takes any bytes for a value: browsers send JSON and UTF-8 that the RFC forbids.
+// It notes in cookieEdits what the access line must not show.
+func (e *Encoder) readCookies(header []byte) {
+	for start, end := 0, 0; start < len(header); start = end + 1 {
+		end = indexOfByte(header, start, ';')
+		rawName, rawValue, named := bytes.Cut(header[start:end], []byte("="))
+		if !named {
+			rawName, rawValue = nil, rawName // a cookie set without a name may still be a secret
+		}
+		rawName = bytes.TrimSpace(rawName)
+		n, value := e.cookieName(rawName), e.percent.text(unquote(bytes.TrimSpace(rawValue)))
+		if n.secrecy.hides(value) {
+			value = e.mask(value)
+			e.cookieEdits = append(e.cookieEdits, edit{end - len(rawValue), end, value})
+		}
+		if len(rawName) > 0 && len(value) > 0 {
+			e.addPair(n, value)
+		}
+	}
+}
+
+func (e *Encoder) addPair(n *name, value []byte) {
+	e.pairs = append(e.pairs, pair{n, value})
+	if e.roles[n.role] == nil {
+		e.roles[n.role] = value
+	}
+	if n.identifies && e.identity == nil {
+		e.identity = value
+	}
+}
+
+func unquote(value []byte) []byte {
+	if len(value) >= 2 && value[0] == '"' && value[len(value)-1] == '"' {
+		return value[1 : len(value)-1]
+	}
+	return value
+}
+
+// indexOfByte returns len(text) if c does not stand at or after from.
+func indexOfByte(text []byte, from int, c byte) int {
+	if i := bytes.IndexByte(text[from:], c); i >= 0 {
+		return from + i
+	}
+	return len(text)
+}
