@@ -146,6 +146,7 @@ func TestErrors(t *testing.T) {
 		body, kind, text string
 	}{
 		{400, `{"error":{"type":"a","reason":"b","caused_by":{"type":"c","reason":"d"}},"status":400}`, "a", "400 Bad Request: a: b: c: d"},
+		{400, `{"error":{"root_cause":[{"reason":"why"}],"type":"a","reason":"all shards failed"}}`, "a", "all shards failed: why"},
 		{405, `{"error":"Incorrect HTTP method"}`, "", "405 Method Not Allowed: Incorrect HTTP method"},
 		{401, "<html>ann:s3cret is wrong</html>", "", "check user and password"},
 		{403, `{"error":{"type":"security_exception"}}`, "security_exception", "grant the privileges"},
@@ -169,7 +170,7 @@ func TestErrors(t *testing.T) {
 func TestPrivateCA(t *testing.T) {
 	certs := testserver.Certificates(t)
 	server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		fmt.Fprint(w, `{"version":{"number":"2.19.1","distribution":"opensearch"}}`)
+		fmt.Fprint(w, `{"nodes":{"a":{"version":"3.0.0"},"b":{"version":"2.19.1"},"c":{"version":"3.5.0"}}}`)
 	}))
 	server.TLS = certs.ServerConfig()
 	server.StartTLS()
@@ -179,7 +180,7 @@ func TestPrivateCA(t *testing.T) {
 	require.ErrorContains(t, err, "tls.ca")
 	version, err := connect(t, server.URL, Options{TLS: &tlsconf.Options{CA: certs.CAFile}}).Version(t.Context())
 	require.NoError(t, err)
-	assert.Equal(t, Version{OpenSearch: true, Major: 2, Minor: 19}, version)
+	assert.Equal(t, Version{Major: 2, Minor: 19}, version, "the oldest node")
 }
 
 func FuzzErrorBody(f *testing.F) {

@@ -17,6 +17,8 @@ type Error struct {
 	Type     string `json:"type"`
 	Reason   string `json:"reason"`
 	CausedBy *Error `json:"caused_by"`
+	// RootCause explains a search that says only "all shards failed".
+	RootCause []Error `json:"root_cause"`
 }
 
 func (e *Error) Error() string {
@@ -28,6 +30,9 @@ func (e *Error) Error() string {
 		if cause.Reason != "" {
 			text += fmt.Sprintf(": %.500s", cause.Reason)
 		}
+	}
+	if len(e.RootCause) > 0 && !strings.Contains(text, fmt.Sprintf("%.500s", e.RootCause[0].Reason)) {
+		text += fmt.Sprintf(": %.500s", e.RootCause[0].Reason)
 	}
 	return text
 }

@@ -6,31 +6,35 @@ import (
 	"net/http"
 )
 
-// Version names the product behind a URL and its release.
-type Version struct {
-	OpenSearch   bool
-	Major, Minor int
-}
+// Version is a release of Elasticsearch or OpenSearch. The zero Version is an unknown one.
+type Version struct{ Major, Minor int }
+
+// OpenSearch tells the products apart by their numbers, which began again at 1 when it forked from 7.10.
+func (v Version) OpenSearch() bool { return v.Major >= 1 && v.Major < 5 }
 
 // AtLeast reports whether the release is major.minor or later.
 func (v Version) AtLeast(major, minor int) bool {
 	return v.Major > major || (v.Major == major && v.Minor >= minor)
 }
 
-// Version asks one node what it is.
-func (c *Client) Version(ctx context.Context) (Version, error) {
+// Version returns the release of the oldest node, which decides what a cluster can do during an upgrade.
+func (c *Client) Version(ctx context.Context) (oldest Version, err error) {
 	var reply struct {
-		Version struct {
-			Number       string `json:"number"`
-			Distribution string `json:"distribution"`
-		} `json:"version"`
+		Nodes map[string]struct {
+			Version string `json:"version"`
+		} `json:"nodes"`
 	}
-	if err := c.Do(ctx, http.MethodGet, "/", nil, &reply); err != nil {
+	if err := c.Do(ctx, http.MethodGet, "/_nodes?filter_path=nodes.*.version", nil, &reply); err != nil {
 		return Version{}, err
 	}
-	version := Version{OpenSearch: reply.Version.Distribution == "opensearch"}
-	if _, err := fmt.Sscanf(reply.Version.Number, "%d.%d", &version.Major, &version.Minor); err != nil {
-		return Version{}, fmt.Errorf("the server gives its version as %.40q: check that the URL names Elasticsearch or OpenSearch", reply.Version.Number)
+	for _, node := range reply.Nodes {
+		var version Version
+		if _, err := fmt.Sscanf(node.Version, "%d.%d", &version.Major, &version.Minor); err != nil {
+			return Version{}, fmt.Errorf("a node gives its version as %.40q: %w", node.Version, err)
+		}
+		if oldest == (Version{}) || !version.AtLeast(oldest.Major, oldest.Minor) {
+			oldest = version
+		}
 	}
-	return version, nil
+	return oldest, nil
 }

@@ -24,12 +24,9 @@ import (
 func faultySink(t *testing.T, answer func(w http.ResponseWriter, body []byte), changes ...func(*Options)) *Sink {
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
-		switch r.URL.Path {
-		case "/_bulk":
+		if r.URL.Path == "/_bulk" {
 			answer(w, body)
-		case "/":
-			fmt.Fprint(w, `{"version":{"number":"8.19.4"}}`)
-		default:
+		} else {
 			fmt.Fprint(w, "{}")
 		}
 	}))

@@ -13,9 +13,11 @@ func (s *Sink) Check(ctx context.Context) error {
 	switch {
 	case err != nil:
 		return err
-	case !version.OpenSearch && !version.AtLeast(7, 0):
+	case version.Major == 0:
+		return errors.New("the server lists no nodes: check that the URL names Elasticsearch or OpenSearch")
+	case !version.OpenSearch() && !version.AtLeast(7, 0):
 		return fmt.Errorf("the cluster is Elasticsearch %d.%d: alogd needs 7 or later", version.Major, version.Minor)
-	case !version.OpenSearch && !version.AtLeast(7, 8) && s.templates.options.ManageTemplate:
+	case !version.OpenSearch() && !version.AtLeast(7, 8) && s.templates.options.ManageTemplate:
 		return errors.New("alogd's template needs Elasticsearch 7.8: upgrade, or set manage_template to false")
 	}
 	sample := sampleEvent()

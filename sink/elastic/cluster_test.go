@@ -6,6 +6,8 @@ import (
 	"log/slog"
 	"math/rand/v2"
 	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
 	"net/url"
 	"strings"
 	"testing"
@@ -67,6 +69,14 @@ func (c *cluster) prefixed(o *Options) { o.Index = c.prefix + "-%{type}-%{+YYYY.
 
 func (c *cluster) sink(changes ...func(*Options)) *Sink {
 	return openSink(c.t, c.url, append([]func(*Options){c.prefixed}, changes...)...)
+}
+
+// sinkThrough returns a sink whose requests pass a proxy, which decides whether to forward them.
+func (c *cluster) sinkThrough(handle func(w http.ResponseWriter, r *http.Request, forward http.Handler)) *Sink {
+	forward := httputil.NewSingleHostReverseProxy(parseURL(c.t, c.url))
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { handle(w, r, forward) }))
+	c.t.Cleanup(proxy.Close)
+	return openSink(c.t, proxy.URL, c.prefixed)
 }
 
 // write indexes events through a new sink, as an indexer does that has just started.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -16,6 +17,20 @@ import (
 )
 
 func overflowEntry(entry string) object { return term("overflow.keyword", entry) }
+
+// contains matches text in any case. It spells the cases out, since no query's case_insensitive
+// works on doc values in both products.
+func contains(field, text string) object {
+	pattern := ".*"
+	for _, r := range text {
+		if unicode.IsLetter(r) {
+			pattern += "[" + string(unicode.ToLower(r)) + string(unicode.ToUpper(r)) + "]"
+		} else {
+			pattern += `"` + string(r) + `"`
+		}
+	}
+	return object{"regexp": object{field: pattern + ".*"}}
+}
 
 func TestEveryFieldCanBeQueriedAndAggregated(t *testing.T) {
 	values := map[string]string{"arg_task": "Test Run", "cookie_uid": "U1", "arg_标题": "首页", "arg_ids[]": "One"}
@@ -35,11 +50,10 @@ func TestEveryFieldCanBeQueriedAndAggregated(t *testing.T) {
 	c.write(e, events(t, `{"type":"log"}`)[0])
 
 	for name, value := range values {
-		contains := object{"regexp": object{name: object{"value": ".*" + strings.ToLower(string([]rune(value)[1:])) + ".*", "case_insensitive": true}}}
 		assert.Equal(t, 1, c.count(term(name, value)), "%s is", name)
 		assert.Equal(t, 1, c.count(object{"terms": object{name: []string{value, "x"}}}), "%s is any of", name)
 		assert.Equal(t, 1, c.count(object{"bool": object{"must_not": term(name, value)}}), "%s is not", name)
-		assert.Equal(t, 1, c.count(contains), "%s contains", name)
+		assert.Equal(t, 1, c.count(contains(name, strings.ToUpper(string([]rune(value)[1:])))), "%s contains", name)
 		assert.Equal(t, 1, c.terms(name)[value], "terms of %s", name)
 	}
 	assert.Equal(t, 1, c.find(`arg_task:"Test Run" AND ua_browser:"Some ua_browser" AND event_id:"`+e.ID().String()+`"`))

@@ -3,8 +3,6 @@ package elastic
 import (
 	"net/http"
 	"net/http/httptest"
-	"net/http/httputil"
-	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -106,17 +104,15 @@ func TestShardLimitWaits(t *testing.T) {
 
 func TestBulkStoredWithoutAReplyMakesNoDuplicates(t *testing.T) {
 	c := newCluster(t)
-	forward := httputil.NewSingleHostReverseProxy(parseURL(t, c.url))
 	var dropped atomic.Bool
-	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if strings.HasSuffix(r.URL.Path, "/_bulk") && !dropped.Swap(true) {
+	s := c.sinkThrough(func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
+		if r.URL.Path == "/_bulk" && !dropped.Swap(true) {
 			forward.ServeHTTP(httptest.NewRecorder(), r)
 			panic(http.ErrAbortHandler)
 		}
 		forward.ServeHTTP(w, r)
-	}))
-	defer proxy.Close()
-	s, batch := openSink(t, proxy.URL, c.prefixed), events(t, "{}", "{}", "{}")
+	})
+	batch := events(t, "{}", "{}", "{}")
 	require.Error(t, s.Write(t.Context(), batch))
 	require.NoError(t, s.Write(t.Context(), batch))
 	assert.EqualValues(t, 3, s.Repeats())

@@ -93,7 +93,9 @@ func (t *templates) install(ctx context.Context, wildcard string, firstLook bool
 		return nil
 	}
 	version, err := t.client.Version(ctx)
-	if err != nil {
+	if status := esclient.AsError(err).Status; status/100 == 4 && status != http.StatusTooManyRequests {
+		t.log.Warn("the cluster hides its version, so every field gets an inverted index", "error", err)
+	} else if err != nil {
 		return err
 	}
 	wanted := t.build(wildcard, version)
@@ -159,7 +161,7 @@ func (t *templates) settings() map[string]string {
 
 // searchesDocValues reports whether a release answers every kind of query on a field that has no inverted index.
 func searchesDocValues(version esclient.Version) bool {
-	if version.OpenSearch {
+	if version.OpenSearch() {
 		return version.AtLeast(2, 19)
 	}
 	return version.AtLeast(8, 1)

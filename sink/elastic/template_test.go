@@ -86,6 +86,20 @@ func TestTemplateReturnsAfterAWipe(t *testing.T) {
 	assert.Len(t, c.templates(), 1, "it returns even if no new index needs it")
 }
 
+func TestTemplateNeedsNoVersion(t *testing.T) {
+	c := newCluster(t)
+	s := c.sinkThrough(func(w http.ResponseWriter, r *http.Request, forward http.Handler) {
+		if r.URL.Path == "/_nodes" {
+			w.WriteHeader(http.StatusForbidden)
+			return
+		}
+		forward.ServeHTTP(w, r)
+	})
+	require.NoError(t, s.Write(t.Context(), events(t, "{}")))
+	assert.Equal(t, esdoc.Keyword(), c.mapping(c.indexOf(day()))["agent"])
+	assert.ErrorContains(t, s.Check(t.Context()), "privileges")
+}
+
 func TestTemplateOverwrite(t *testing.T) {
 	otherSettings := func(found *template) { found.Meta.Digest = "other" }
 	for name, test := range map[string]struct {
