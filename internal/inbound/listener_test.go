@@ -37,7 +37,7 @@ func decode(r *bufio.Reader, w *inbound.Window) error {
 		return err
 	}
 	w.Ack = text[:1:1]
-	return w.Add(event.Event{JSON: text})
+	return w.Take(len(text), func() (event.Event, error) { return event.Event{JSON: text}, nil }, nil)
 }
 
 func window(text string) []byte {

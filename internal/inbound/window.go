@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"sync"
 
@@ -20,6 +21,8 @@ const (
 
 	slabSize = 16 << 10
 	readStep = 64 << 10
+	// scratchFactor is the working memory that a byte of a record may need, if it is all tiny fields.
+	scratchFactor = 32
 )
 
 // slabs hold the JSON of events. Being of one size, they are reused whatever the size of the windows.
@@ -38,6 +41,7 @@ type Window struct {
 
 	received int64 // bytes of input, after decompression
 	kept     int   // bytes of events and unreadable records
+	largest  int   // the size of the largest record that was built
 	slabs    []*[slabSize]byte
 	spare    []byte // the unused end of the last slab
 	taken    int    // from the budget
@@ -131,16 +135,29 @@ func grow(buffer []byte, room int) []byte {
 	return slices.Grow(buffer, max(room, len(buffer)))
 }
 
-// CheckRecord returns why a record of this size cannot become an event, or nil.
-func (w *Window) CheckRecord(size int) error {
+// Take keeps a copy of the event that build makes of a record of this size. If the record is too large
+// or build fails, it keeps a copy of text as an unreadable record, and the window goes on.
+func (w *Window) Take(size int, build func() (event.Event, error), text func() []byte) error {
 	if units.Size(size) > w.options.MaxEventSize {
-		return fmt.Errorf("a record of %s is over max_event_size (%s)", units.Size(size), w.options.MaxEventSize)
+		return w.reject(text(), fmt.Errorf("a record of %s is over max_event_size (%s)", units.Size(size), w.options.MaxEventSize))
 	}
-	return nil
+	if size > w.largest {
+		if err := w.hold(min(size-w.largest, math.MaxInt32/scratchFactor/2) * scratchFactor); err != nil {
+			return err
+		}
+		w.largest = size
+	}
+	e, err := build()
+	if err != nil {
+		return w.reject(text(), err)
+	}
+	return w.add(e)
 }
 
-// Add keeps a copy of e.
-func (w *Window) Add(e event.Event) error {
+// Outsized reports whether the buffers that decoded this window have grown too large to keep for the next.
+func (w *Window) Outsized() bool { return w.received > 16<<20 || w.largest > 1<<20 }
+
+func (w *Window) add(e event.Event) error {
 	size := len(e.JSON)
 	if err := w.keep(size); err != nil {
 		return err
@@ -158,8 +175,7 @@ func (w *Window) Add(e event.Event) error {
 	return nil
 }
 
-// Reject keeps a copy of a record that is no event, with the cause.
-func (w *Window) Reject(text []byte, cause error) error {
+func (w *Window) reject(text []byte, cause error) error {
 	where := fmt.Sprintf("record %d of a window", len(w.Events)+len(w.Unreadable)+1)
 	if w.conn != nil {
 		where += " from " + w.conn.RemoteAddr().String()

@@ -49,7 +49,11 @@ func Decode(r *bufio.Reader, w *inbound.Window) error {
 	w.KeepAliveWith(header{h.version, kindAck, 0}.appendTo(nil))
 
 	d := decoders.Get().(*decoder)
-	defer decoders.Put(d)
+	defer func() {
+		if !w.Outsized() {
+			decoders.Put(d)
+		}
+	}()
 	d.window, d.left, d.builder.MaxDepth = w, h.number, w.MaxDepth()
 	d.arrival = event.Arrival{Time: time.Now(), Type: inbound.DefaultType}
 	w.Events = make(event.Batch, 0, min(h.number, 2048))
@@ -154,10 +158,7 @@ func (d *decoder) readRecord(r *bufio.Reader, h header) error {
 	if err != nil {
 		return err
 	}
-	if err := d.adoptJSON(object); err != nil {
-		return d.window.Reject(object, err)
-	}
-	return d.window.Add(d.builder.Finish())
+	return d.window.Take(len(object), func() (event.Event, error) { return d.buildJSON(object) }, func() []byte { return object })
 }
 
 // readBytes does not copy what fits r's buffer. The result is valid until the next read.
@@ -172,18 +173,23 @@ func (d *decoder) readBytes(r *bufio.Reader, size int64) (text []byte, err error
 	return next(r, int(size))
 }
 
-func (d *decoder) adoptJSON(object []byte) (err error) {
-	if err := d.window.CheckRecord(len(object)); err != nil {
-		return err
-	}
+func (d *decoder) buildJSON(object []byte) (_ event.Event, err error) {
 	if d.fields, err = event.AppendFields(d.fields[:0], object); err != nil {
-		return err
+		return event.Event{}, err
 	}
 	// Beats put notes for Logstash under @metadata, which it never indexes. In an event of ours it is data.
 	if ours := len(d.fields) > 1 && string(d.fields[1].Name) == event.IDField; !ours {
 		d.fields = slices.DeleteFunc(d.fields, func(f event.Field) bool { return string(f.Name) == "@metadata" })
 	}
-	return d.builder.AdoptFields(d.fields, d.arrival)
+	return d.build()
+}
+
+func (d *decoder) build() (event.Event, error) {
+	d.builder.Reset() // the window has copied the last event
+	if err := d.builder.AdoptFields(d.fields, d.arrival); err != nil {
+		return event.Event{}, err
+	}
+	return d.builder.Finish(), nil
 }
 
 // readPairs gathers a record as it was sent, and only then rewrites it, so that it is held within the limits.
@@ -201,9 +207,10 @@ func (d *decoder) readPairs(r *bufio.Reader, pairs int64) (err error) {
 			return err
 		}
 	}
-	if err := d.window.CheckRecord(len(d.record)); err != nil {
-		return d.window.Reject(d.record, err)
-	}
+	return d.window.Take(len(d.record), d.buildPairs, func() []byte { return d.record })
+}
+
+func (d *decoder) buildPairs() (event.Event, error) {
 	d.fields, d.text = d.fields[:0], d.text[:0]
 	for rest := d.record; len(rest) > 0; {
 		var name, value []byte
@@ -213,10 +220,7 @@ func (d *decoder) readPairs(r *bufio.Reader, pairs int64) (err error) {
 		d.text = append(event.AppendEscaped(append(d.text, '"'), value), '"')
 		d.fields = append(d.fields, event.Field{Name: name, Value: d.text[start:]})
 	}
-	if err := d.builder.AdoptFields(d.fields, d.arrival); err != nil {
-		return d.window.Reject(d.record, err)
-	}
-	return d.window.Add(d.builder.Finish())
+	return d.build()
 }
 
 func cutSized(b []byte) (text, rest []byte) {
