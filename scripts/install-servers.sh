@@ -2,7 +2,7 @@
 # Installs the programs that the real-server tests run when no Docker engine answers.
 # What is already there is left alone, so running it again is quick.
 #
-# Usage: install-servers.sh [NAME...]      (default: debian kafka opensearch-3)
+# Usage: install-servers.sh [NAME...]      (default: debian, kafka, and $ALOGD_TEST_SEARCH or opensearch-3)
 set -euo pipefail
 umask 022 # OpenSearch refuses root and runs as nobody, who must be able to read all of this
 
@@ -74,14 +74,30 @@ install_opensearch() {
 	mkdir -p "$1/home/plugins" "$1/home/logs"
 }
 
-(($#)) || set -- debian kafka opensearch-3
+# Elasticsearch's own distribution for integration tests: the real server with few of its modules.
+install_elasticsearch() {
+	command -v unzip >/dev/null || apt_install unzip
+	mkdir -p "$1"
+	(cd "$1" && maven dependency:copy -DoutputDirectory="$1" \
+		-Dartifact="org.elasticsearch.distribution.integ-test-zip:elasticsearch:$2:zip")
+	unzip -q "$1/elasticsearch-$2.zip" -d "$1"
+	rm "$1/elasticsearch-$2.zip"
+	mv "$1/elasticsearch-$2" "$1/home"
+	chmod -R a+rX "$1"
+}
+
+(($#)) || set -- debian kafka "${ALOGD_TEST_SEARCH:-opensearch-3}"
 mkdir -p "$dir"
+[[ -O $dir ]] || fail "$dir belongs to another user; set ALOGD_TEST_SERVERS to a folder of your own"
 for name in "$@"; do
 	case $name in
 	debian) apt_install "${debian_packages[@]}" ;;
 	kafka) need_jdk; once kafka install_kafka ;;
 	opensearch-3) need_jdk; once "$name" install_opensearch 3.5.0 ;;
 	opensearch-2) need_jdk; once "$name" install_opensearch 2.19.1 ;;
-	*) fail "unknown server $name; choose from debian, kafka, opensearch-2, opensearch-3" ;;
+	elasticsearch-7) need_jdk; once "$name" install_elasticsearch 7.17.28 ;;
+	elasticsearch-8) need_jdk; once "$name" install_elasticsearch 8.19.4 ;;
+	elasticsearch-9) need_jdk; once "$name" install_elasticsearch 9.1.4 ;;
+	*) fail "unknown server $name; choose from debian, kafka, opensearch-2, -3, elasticsearch-7, -8, -9" ;;
 	esac
 done

@@ -35,20 +35,25 @@ func OpenSearch(t testing.TB, options ...Option) *SearchServer {
 
 // searchProduct is what differs between the servers that speak Elasticsearch's API.
 type searchProduct struct {
-	image      string
-	program    string
-	envPrefix  string
-	noSecurity map[string]string // the environment that turns the image's TLS and passwords off
+	image     string
+	program   string
+	envPrefix string
+	config    map[string]string // settings that only this product has
+	imageEnv  map[string]string
 }
 
 func findSearchProduct(name string) (searchProduct, error) {
 	opensearch := func(version string) searchProduct {
-		return searchProduct{"opensearchproject/opensearch:" + version, "opensearch", "OPENSEARCH",
-			map[string]string{"DISABLE_SECURITY_PLUGIN": "true", "DISABLE_INSTALL_DEMO_CONFIG": "true"}}
+		return searchProduct{
+			image: "opensearchproject/opensearch:" + version, program: "opensearch", envPrefix: "OPENSEARCH",
+			imageEnv: map[string]string{"DISABLE_SECURITY_PLUGIN": "true", "DISABLE_INSTALL_DEMO_CONFIG": "true"},
+		}
 	}
 	elasticsearch := func(version string) searchProduct {
-		return searchProduct{"elasticsearch:" + version, "elasticsearch", "ES",
-			map[string]string{"xpack.security.enabled": "false"}}
+		return searchProduct{
+			image: "elasticsearch:" + version, program: "elasticsearch", envPrefix: "ES",
+			config: map[string]string{"xpack.security.enabled": "false"},
+		}
 	}
 	products := map[string]searchProduct{
 		"opensearch-2":    opensearch("2.19.1"),
@@ -85,6 +90,7 @@ func setUpSearch(in *instance, chosen settings) (server SearchServer, err error)
 		// A developer's nearly full disk must not make indices read-only.
 		"cluster.routing.allocation.disk.threshold_enabled": "false",
 	}
+	maps.Copy(config, product.config)
 	for _, line := range chosen.config {
 		key, value, _ := strings.Cut(line, "=")
 		config[key] = value
@@ -92,7 +98,7 @@ func setUpSearch(in *instance, chosen settings) (server SearchServer, err error)
 	if dockerAnswers() {
 		// The images read settings from the environment.
 		config[product.envPrefix+"_JAVA_OPTS"] = chosen.jvmFlags()
-		return server, in.useContainer(product.image, ports[:1], testcontainers.WithEnv(product.noSecurity), testcontainers.WithEnv(config))
+		return server, in.useContainer(product.image, ports[:1], testcontainers.WithEnv(product.imageEnv), testcontainers.WithEnv(config))
 	}
 	return server, in.useLocalSearch(product, config, chosen.jvmFlags())
 }
@@ -117,6 +123,7 @@ func (in *instance) useLocalSearch(product searchProduct, config map[string]stri
 		product.envPrefix + "_JAVA_OPTS=" + jvmFlags,
 		product.envPrefix + "_PATH_CONF=" + configDir,
 		product.envPrefix + "_TMPDIR=" + in.dir,
+		"CLI_JAVA_OPTS=-Djava.io.tmpdir=" + in.dir, // Elasticsearch's launcher is a JVM of its own
 	}}
 	return nil
 }
