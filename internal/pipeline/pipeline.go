@@ -1,0 +1,139 @@
+// Package pipeline moves events from inputs to outputs without losing any.
+//
+// An input's events are appended to the spool of each output, and each output drains its own, so outputs
+// are independent until one spool is full. Both halves are the same loop: see pump.
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/alogd/alogd/internal/spool"
+	"github.com/alogd/alogd/internal/units"
+)
+
+// Options are the settings under the spool key.
+type Options struct {
+	// MaxSize bounds each output's spool, and DeadLetterSize the dead letters of each input and output.
+	MaxSize        units.Size `yaml:"max_size"`
+	DeadLetterSize units.Size `yaml:"dead_letter_size"`
+	MinFreeDisk    units.Size `yaml:"min_free_disk"`
+	// DrainTimeout is how long a shutdown goes on delivering. The rest waits in the spool.
+	DrainTimeout time.Duration `yaml:"drain_timeout"`
+}
+
+// DefaultOptions returns the default settings.
+func DefaultOptions() Options {
+	return Options{MaxSize: units.GiB, DeadLetterSize: units.GiB, MinFreeDisk: 128 * units.MiB, DrainTimeout: 5 * time.Second}
+}
+
+// Pipeline owns the spools, dead letters and counts under one folder.
+// Add the inputs and outputs, call Run once, then Close.
+type Pipeline struct {
+	dir     string
+	options Options
+	log     *slog.Logger
+
+	// inputs and outputs include those that are only on disk, having left the configuration.
+	inputs  []*input
+	outputs []*output
+	fanout  fanout
+
+	replaying sync.Mutex
+}
+
+// Open opens what earlier runs left in dir. The caller holds the folder's lock.
+func Open(dir string, options Options, log *slog.Logger) (*Pipeline, error) {
+	p := &Pipeline{dir: dir, options: options, log: log}
+	err := errors.Join(
+		eachFolder(filepath.Join(dir, inputsFolder), func(name string) error { _, err := p.input(name); return err }),
+		eachFolder(filepath.Join(dir, outputsFolder), func(name string) error { _, err := p.output(name); return err }),
+	)
+	if err != nil {
+		return nil, errors.Join(err, p.Close())
+	}
+	return p, nil
+}
+
+func eachFolder(dir string, visit func(name string) error) error {
+	entries, err := os.ReadDir(dir)
+	if errors.Is(err, os.ErrNotExist) {
+		return nil
+	}
+	for _, entry := range entries {
+		if entry.IsDir() {
+			err = errors.Join(err, visit(entry.Name()))
+		}
+	}
+	return err
+}
+
+func (p *Pipeline) openLetters(dir string) (*spool.Spool, error) {
+	return spool.Open(dir, spool.Limits{Size: p.options.DeadLetterSize, Setting: "spool.dead_letter_size", MinFree: p.options.MinFreeDisk})
+}
+
+// Run moves events until ctx ends, or until every input has ended and every spool is drained.
+// Stop whatever feeds an Intake before ending ctx.
+//
+// When ctx ends, inputs stop first. Outputs then drain for DrainTimeout, or until they fail.
+func (p *Pipeline) Run(ctx context.Context) error {
+	p.warnOfOrphans()
+	writeCtx, cutShort := context.WithCancel(context.WithoutCancel(ctx))
+	defer cutShort()
+	defer context.AfterFunc(ctx, func() { time.AfterFunc(p.options.DrainTimeout, cutShort) })()
+
+	var outputs, inputs errgroup.Group
+	for _, out := range p.fanout.outputs {
+		outputs.Go(func() error { return out.drain(phases{read: writeCtx, retry: ctx, write: writeCtx}) })
+	}
+	for _, in := range p.inputs {
+		if in.Source != nil {
+			inputs.Go(func() error { return p.inputPump(in).run(phases{read: ctx, retry: ctx, write: writeCtx}) })
+		}
+	}
+	gaveUp := inputs.Wait()
+	if slices.ContainsFunc(p.inputs, func(in *input) bool { return in.pushed }) {
+		<-ctx.Done()
+	}
+	var err error
+	for _, out := range p.fanout.outputs {
+		err = errors.Join(err, out.spool.Seal())
+	}
+	if gaveUp = errors.Join(gaveUp, outputs.Wait()); gaveUp != nil {
+		p.log.Warn("stopped with events undelivered; the next start sends them", "error", gaveUp)
+	}
+	return err
+}
+
+func (p *Pipeline) warnOfOrphans() {
+	for _, out := range p.outputs {
+		if pending := out.spool.Stats().Pending(); out.Sink == nil && pending > 0 {
+			p.log.Warn(fmt.Sprintf("an output that is no longer configured has events waiting; send them with alogd replay %s --into OUTPUT", out.Name),
+				"output", out.Name, "pending", pending)
+		}
+	}
+}
+
+// Ready reports why new events would be refused now.
+func (p *Pipeline) Ready() error { return p.fanout.ready() }
+
+// Close closes every source, sink and file.
+func (p *Pipeline) Close() error {
+	var err error
+	for _, in := range p.inputs {
+		err = errors.Join(err, in.close())
+	}
+	for _, out := range p.outputs {
+		err = errors.Join(err, out.close())
+	}
+	return err
+}

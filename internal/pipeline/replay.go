@@ -1,0 +1,105 @@
+package pipeline
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/alogd/alogd/event"
+	"github.com/alogd/alogd/internal/spool"
+	"github.com/alogd/alogd/source"
+)
+
+// Replay moves the dead letters of the output named from back to pending, in the output named into.
+// If from has left the configuration, its spool moves too. It returns how many events it moved.
+//
+// An empty from stands for every output's own dead letters, and an empty into for from itself.
+func (p *Pipeline) Replay(ctx context.Context, from, into string) (moved int64, err error) {
+	p.replaying.Lock()
+	defer p.replaying.Unlock()
+	for _, name := range []string{from, into} {
+		if name != "" && p.findOutput(name) == nil {
+			return 0, fmt.Errorf("no output is named %q: alogd status lists them", name)
+		}
+	}
+	for _, out := range p.outputs {
+		if from != "" && out.Name != from {
+			continue
+		}
+		target := out
+		if into != "" {
+			target = p.findOutput(into)
+		}
+		err = errors.Join(err, out.move(ctx, &backlog{spool: out.refused, letters: true}, target, &moved))
+		if from != "" && out.Sink == nil && target != out {
+			err = errors.Join(err, out.move(ctx, &backlog{spool: out.spool}, target, &moved))
+		}
+	}
+	return moved, err
+}
+
+func (out *output) move(ctx context.Context, from *backlog, target *output, moved *int64) error {
+	stats := from.spool.Stats()
+	from.remaining = stats.Pending()
+	from.spool.Rewind()
+	// A replay ignores the spool's size limit: full dead letters block the output, which keeps its spool full.
+	appendAnyway := func(_ context.Context, batch event.Batch) error {
+		mark, err := target.spool.Append(batch)
+		if err != nil {
+			return err
+		}
+		return target.spool.Sync(mark)
+	}
+	p := pump{
+		from: from, to: writerFunc(appendAnyway), batching: spoolBatching(), unreadable: out.damaged,
+		reading: &out.spoolHealth, writing: &target.spoolHealth,
+		done: func(f *flight) { *moved += int64(len(f.events)) },
+	}
+	return errors.Join(p.run(phases{ctx, ctx, ctx}), ctx.Err())
+}
+
+// backlog reads what a spool held when the replay began, so that events refused again wait for the next one.
+type backlog struct {
+	spool     *spool.Spool
+	remaining int64
+	letters   bool
+}
+
+func (b *backlog) Read(ctx context.Context, want source.Want) (source.Batch, error) {
+	if b.remaining <= 0 {
+		return source.Batch{}, io.EOF
+	}
+	want.Events = int(min(int64(want.Events), b.remaining))
+	batch, err := b.spool.Read(ctx, want)
+	b.remaining -= int64(len(batch.Events) + len(batch.Unreadable))
+	if b.letters {
+		unwrap(batch.Events)
+	}
+	return batch, err
+}
+
+// ListDeadLetters writes every dead letter as a JSON line, with the input or output that it belongs to.
+func (p *Pipeline) ListDeadLetters(w io.Writer) (err error) {
+	list := func(kind, name string, letters *spool.Spool) {
+		var line []byte
+		peekErr := letters.Peek(func(letter event.Event) bool {
+			line = append(line[:0], `{"`+kind+`":"`...)
+			line = append(event.AppendEscaped(line, []byte(name)), `",`...)
+			line = append(append(line, letter.JSON[1:]...), '\n')
+			if err == nil {
+				_, err = w.Write(line)
+			}
+			return err == nil
+		})
+		err = errors.Join(err, peekErr)
+	}
+	for _, in := range p.inputs {
+		list("input", in.Name, in.unreadable)
+	}
+	for _, out := range p.outputs {
+		list("output", out.Name, out.refused)
+		list("output", out.Name, out.damaged)
+	}
+	return err
+}

@@ -1,0 +1,17 @@
+package spool
+
+import (
+	"math"
+
+	"golang.org/x/sys/windows"
+)
+
+// freeDisk returns no limit if the file system does not tell: a write that does not fit still fails cleanly.
+func freeDisk(dir string) int64 {
+	var free uint64
+	path, err := windows.UTF16PtrFromString(dir)
+	if err != nil || windows.GetDiskFreeSpaceEx(path, &free, nil, nil) != nil {
+		return math.MaxInt64
+	}
+	return int64(free)
+}

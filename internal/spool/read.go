@@ -1,0 +1,256 @@
+package spool
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/alogd/alogd/event"
+	"github.com/alogd/alogd/internal/durable"
+	"github.com/alogd/alogd/internal/spare"
+	"github.com/alogd/alogd/source"
+)
+
+const (
+	minReadSize = 4 << 10
+	maxReadSize = 1 << 20
+	// keptSuffix marks the copy of a damaged segment.
+	keptSuffix = ".damaged"
+)
+
+// reader holds the read position, which runs ahead of the committed one.
+type reader struct {
+	position
+	segment *segment
+	file    *os.File
+	kept    bool // the segment's damaged copy is made
+	names   map[string]string
+	chunks  *spare.List[chunk]
+	changed chan struct{}
+}
+
+// chunk is the memory of one batch.
+type chunk struct {
+	data   []byte
+	events event.Batch
+}
+
+func (r *reader) start(s *Spool) {
+	r.position, r.names = s.committed, map[string]string{}
+	r.chunks, r.changed = spare.New(func() *chunk { return new(chunk) }), make(chan struct{}, 1)
+}
+
+func (r *reader) notify() {
+	select {
+	case r.changed <- struct{}{}:
+	default:
+	}
+}
+
+func (r *reader) closeFile() {
+	if r.file != nil {
+		_ = r.file.Close() // only read
+		r.file = nil
+	}
+}
+
+// extent is what there is to read in one segment.
+type extent struct {
+	segment *segment
+	size    int64
+	// end is the number after the segment's last record once it is finished, else 0.
+	end int64
+}
+
+// Read returns synced events in order. Each damaged record comes as a source.Unreadable.
+func (s *Spool) Read(ctx context.Context, want source.Want) (source.Batch, error) {
+	timeout := time.NewTimer(want.Wait)
+	defer timeout.Stop()
+	for {
+		unread, err := s.unread()
+		if err != nil {
+			return source.Batch{}, err
+		}
+		if unread.segment != nil {
+			return s.readExtent(unread, want)
+		}
+		select {
+		case <-s.reader.changed:
+		case <-timeout.C:
+			return source.Batch{}, nil
+		case <-ctx.Done():
+			return source.Batch{}, ctx.Err()
+		}
+	}
+}
+
+// unread finds the segment that holds the read position, if it has anything new.
+func (s *Spool) unread() (extent, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	r := &s.reader
+	for i, segment := range s.segments {
+		if s.end(i) <= r.sequence {
+			continue
+		}
+		if r.sequence == segment.first && r.segment != segment {
+			r.offset = 0
+		}
+		if segment.file == nil {
+			return extent{segment, segment.synced, s.end(i)}, nil
+		}
+		if r.offset < segment.synced {
+			return extent{segment, segment.synced, 0}, nil
+		}
+		return extent{}, nil
+	}
+	r.closeFile() // so that Windows lets the segment be deleted
+	if s.sealed {
+		return extent{}, io.EOF
+	}
+	return extent{}, nil
+}
+
+func (s *Spool) readExtent(in extent, want source.Want) (source.Batch, error) {
+	r := &s.reader
+	if r.segment != in.segment || r.file == nil {
+		r.closeFile()
+		file, err := os.Open(in.segment.path)
+		if err != nil {
+			return source.Batch{}, err
+		}
+		r.file, r.kept, r.segment = file, r.kept && r.segment == in.segment, in.segment
+	}
+	c := r.chunks.Get()
+	at, lost, err := r.decode(c, in, want)
+	if err == nil && lost > 0 && !r.kept {
+		err = keepCopy(in.segment.path)
+		r.kept = err == nil
+	}
+	if err != nil {
+		return source.Batch{}, err
+	}
+	r.position = at
+	damaged := source.Unreadable{Where: in.segment.path + keptSuffix, Err: errors.New("the record is damaged on disk")}
+	return source.Batch{
+		Events:     c.events,
+		Unreadable: slices.Repeat([]source.Unreadable{damaged}, int(lost)),
+		Commit: func(context.Context) error {
+			if err := s.commit(at); err != nil {
+				return err
+			}
+			r.chunks.Put(c, cap(c.data))
+			return nil
+		},
+	}, nil
+}
+
+// decode fills c from the read position. It returns the position after, and the count of records
+// whose numbers it passed without finding them.
+func (r *reader) decode(c *chunk, in extent, want source.Want) (at position, lost int64, err error) {
+	at, c.events = r.position, c.events[:0]
+	for need := min(max(want.Bytes, minReadSize), maxReadSize); len(c.events) == 0 && at.offset < in.size; {
+		size := int(min(int64(need), in.size-at.offset))
+		c.data = slices.Grow(c.data[:0], size)[:size]
+		n, err := r.file.ReadAt(c.data, at.offset)
+		if err != nil && !errors.Is(err, io.EOF) {
+			return at, 0, fmt.Errorf("read spool: %w", err)
+		}
+		clear(c.data[n:]) // a file that was cut reads as damage
+		more := in.size - at.offset - int64(size)
+		for data := c.data; len(data) > 0 && len(c.events) < max(want.Events, 1); {
+			record, skipped, size, found := nextRecord(data, more)
+			at.offset += int64(skipped)
+			if !found {
+				need = max(need, size)
+				break
+			}
+			at.offset, data = at.offset+int64(size), data[skipped+size:]
+			if record.sequence >= at.sequence {
+				lost, at.sequence = lost+record.sequence-at.sequence, record.sequence+1
+				c.events = append(c.events, event.Event{JSON: record.json, Tag: r.name(record.tag), Label: r.name(record.label)})
+			}
+		}
+	}
+	if at.offset >= in.size && in.end > at.sequence {
+		lost, at.sequence = lost+in.end-at.sequence, in.end
+	}
+	return at, lost, nil
+}
+
+// name returns a tag or label as a string, sharing the few that recur.
+func (r *reader) name(text []byte) string {
+	const maxNames = 1024
+	if len(text) == 0 {
+		return ""
+	}
+	name, known := r.names[string(text)]
+	if !known {
+		if len(r.names) == maxNames {
+			clear(r.names)
+		}
+		name = string(text)
+		r.names[name] = name
+	}
+	return name
+}
+
+func keepCopy(path string) error {
+	content, err := os.ReadFile(path)
+	if err == nil {
+		err = durable.WriteFile(path+keptSuffix, content)
+	}
+	if err != nil {
+		return fmt.Errorf("keep a copy of the damaged spool file: %w", err)
+	}
+	return nil
+}
+
+// commit moves the cursor without syncing it: if a power cut takes the move, events come again.
+func (s *Spool) commit(at position) error {
+	if err := s.cursor.Set(at.sequence, at.offset); err != nil {
+		return err
+	}
+	s.mu.Lock()
+	s.committed = at
+	delivered := s.takeDelivered()
+	s.mu.Unlock()
+	removeFiles(delivered) // slow, so not under the lock that appends need
+	return nil
+}
+
+// Peek yields the uncommitted events without moving any position. An event is valid until the next.
+func (s *Spool) Peek(yield func(event.Event) bool) error {
+	s.mu.Lock()
+	from := s.committed.sequence
+	segments := slices.Clone(s.segments)
+	s.mu.Unlock()
+	for _, segment := range segments {
+		data, err := os.ReadFile(segment.path)
+		if err != nil && !errors.Is(err, os.ErrNotExist) {
+			return err
+		}
+		for {
+			record, skipped, size, found := nextRecord(data, 0)
+			if !found {
+				break
+			}
+			if record.sequence >= from && !yield(event.Event{JSON: record.json, Tag: string(record.tag), Label: string(record.label)}) {
+				return nil
+			}
+			data = data[skipped+size:]
+		}
+	}
+	return nil
+}
+
+// Rewind makes the reader start again from the committed position. No batch may be awaiting its commit.
+func (s *Spool) Rewind() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.reader.position = s.committed
+}
