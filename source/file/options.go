@@ -3,6 +3,7 @@ package file
 import (
 	"time"
 
+	"github.com/alogd/alogd/beacon"
 	"github.com/alogd/alogd/internal/merge"
 	"github.com/alogd/alogd/internal/units"
 )
@@ -39,6 +40,8 @@ type Options struct {
 	Once bool `yaml:"-"`
 	// MaxDepth limits the nesting of JSON lines.
 	MaxDepth int `yaml:"-"`
+	// Beacons reads access lines for the nginx codec.
+	Beacons *beacon.Parser `yaml:"-"`
 }
 
 // DefaultOptions returns jfilebeat's defaults.
