@@ -11,7 +11,6 @@ import (
 
 	"github.com/alogd/alogd/event"
 	"github.com/alogd/alogd/internal/esclient"
-	"github.com/alogd/alogd/internal/esclient/esdoc"
 	"github.com/alogd/alogd/internal/pattern"
 	"github.com/alogd/alogd/sink"
 )
@@ -111,13 +110,13 @@ func (s *Sink) encode(ctx context.Context, request *bulk, batch event.Batch, t *
 		return err
 	}
 	mark := len(request.items)
-	unmapped := request.add(batch, t, schema)
-	grown, err := s.mappings.learn(ctx, t.index, schema, unmapped)
+	unmapped := request.add(batch, t, &schema.Schema)
+	grown, err := s.mappings.learn(ctx, schema, unmapped)
 	if err != nil || grown != nil {
 		request.truncate(mark)
 	}
 	if grown != nil {
-		request.add(batch, t, grown)
+		request.add(batch, t, &grown.Schema)
 	}
 	return err
 }
@@ -126,7 +125,7 @@ func (s *Sink) encode(ctx context.Context, request *bulk, batch event.Batch, t *
 //
 // It asks the cluster for every batch. That costs one small request, and is what lets a wiped cluster,
 // a deleted index and the fields that other indexers mapped be noticed before a write.
-func (s *Sink) open(ctx context.Context, index string, first event.Event) (*esdoc.Schema, error) {
+func (s *Sink) open(ctx context.Context, index string, first event.Event) (*mapped, error) {
 	schema, err := s.mappings.read(ctx, index)
 	if err != nil {
 		return nil, err
@@ -139,7 +138,7 @@ func (s *Sink) open(ctx context.Context, index string, first event.Event) (*esdo
 			return nil, err
 		}
 	}
-	return schema, s.mappings.require(ctx, index, schema)
+	return schema, s.mappings.require(ctx, schema)
 }
 
 func (s *Sink) wildcard(index string, e event.Event) string {

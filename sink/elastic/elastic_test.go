@@ -49,9 +49,10 @@ func TestWritesThroughAnAlias(t *testing.T) {
 	c := newCluster(t)
 	c.do(http.MethodPut, "/"+c.prefix+"-000001", object{"aliases": object{c.prefix: object{"is_write_index": true}}}, nil)
 	s := c.sink(func(o *Options) { o.Index, o.ManageTemplate = c.prefix, false })
-	require.NoError(t, s.Write(t.Context(), events(t, `{"arg_task":"a b"}`)))
+	require.NoError(t, s.Write(t.Context(), events(t, `{"arg_task":"a b","user":{"id":"7"}}`)))
 	c.do(http.MethodPost, "/"+c.prefix+"/_rollover", nil, nil)
-	require.NoError(t, s.Write(t.Context(), events(t, `{"arg_task":"a b"}`)))
+	require.NoError(t, s.Write(t.Context(), events(t, `{"arg_task":"a b","user":"ann"}`)))
+	assert.Equal(t, 1, c.find("user:ann"), "the older index's mapping does not bind the newer")
 	assert.Equal(t, map[any]int{"a b": 2}, c.terms("arg_task"))
 	assert.Empty(t, c.templates())
 }

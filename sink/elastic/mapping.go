@@ -43,8 +43,14 @@ func newMappings(client *esclient.Client, configured esdoc.Properties, maxFields
 	}
 }
 
+// mapped is an index and what it maps.
+type mapped struct {
+	index string // never an alias
+	esdoc.Schema
+}
+
 // read returns what an index maps, or nil if there is no such index.
-func (m *mappings) read(ctx context.Context, index string) (*esdoc.Schema, error) {
+func (m *mappings) read(ctx context.Context, index string) (*mapped, error) {
 	var reply map[string]struct {
 		Mappings esdoc.Property `json:"mappings"`
 	}
@@ -55,16 +61,17 @@ func (m *mappings) read(ctx context.Context, index string) (*esdoc.Schema, error
 	if err != nil {
 		return nil, err
 	}
-	var schema esdoc.Schema
+	found := mapped{index: index}
 	if len(reply) > 0 {
 		// An alias answers for all its indices. Rollover numbers them, and writes to the last.
-		schema.Add(reply[slices.Max(slices.Collect(maps.Keys(reply)))].Mappings.Properties)
+		found.index = slices.Max(slices.Collect(maps.Keys(reply)))
+		found.Add(reply[found.index].Mappings.Properties)
 	}
-	return &schema, nil
+	return &found, nil
 }
 
 // create makes an index from whichever template matches it.
-func (m *mappings) create(ctx context.Context, index string) (*esdoc.Schema, error) {
+func (m *mappings) create(ctx context.Context, index string) (*mapped, error) {
 	err := m.client.Do(ctx, http.MethodPut, indexPath(index), nil, nil)
 	if err != nil && esclient.AsError(err).Type != "resource_already_exists_exception" {
 		return nil, err
@@ -77,8 +84,8 @@ func (m *mappings) create(ctx context.Context, index string) (*esdoc.Schema, err
 }
 
 // require adds the required fields that an index lacks: it is somebody else's, or older than a setting.
-func (m *mappings) require(ctx context.Context, index string, schema *esdoc.Schema) error {
-	missing := esdoc.Properties{}
+func (m *mappings) require(ctx context.Context, schema *mapped) error {
+	index, missing := schema.index, esdoc.Properties{}
 	for path, property := range m.required {
 		if schema.Cost(path) > 0 {
 			missing[path] = property
@@ -102,7 +109,9 @@ func (m *mappings) require(ctx context.Context, index string, schema *esdoc.Sche
 
 // learn maps those of the candidates that there is room for. It returns the index's new schema,
 // or nil if the one that the candidates were found with still holds.
-func (m *mappings) learn(ctx context.Context, index string, known *esdoc.Schema, found candidates) (*esdoc.Schema, error) {
+func (m *mappings) learn(ctx context.Context, known *mapped, found candidates) (*mapped, error) {
+	index := known.index
+	maps.DeleteFunc(found, func(path string, _ *candidate) bool { return known.Cost(path) == 0 })
 	if len(found) == 0 {
 		return nil, nil
 	}
@@ -116,7 +125,7 @@ func (m *mappings) learn(ctx context.Context, index string, known *esdoc.Schema,
 	if schema == nil {
 		return nil, cmp.Or(err, fmt.Errorf("index %s was deleted during a write", index))
 	}
-	chosen := found.choose(schema, m.firstSightLimit, m.limit)
+	chosen := found.choose(&schema.Schema, m.firstSightLimit, m.limit)
 	if len(chosen) == 0 {
 		return schema, nil
 	}

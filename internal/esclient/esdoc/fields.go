@@ -64,7 +64,7 @@ func OwnFields(lean bool) Properties {
 			arg_eventCategory arg_eventAction arg_eventLabel arg_timingCategory arg_timingVar arg_timingLabel
 			arg_exDescription arg_exFatal ` + FirstHitType
 		scanned = `event_id type @version host clientip upstreamhost http_host url xff referer agent status
-			site page visitor country ua_browser ua_version ua_os ua_os_version ua_device
+			site page visitor key_id country ua_browser ua_version ua_os ua_os_version ua_device
 			arg_t arg_sid arg_ts arg_site arg_page arg_title arg_referrer`
 		numbers = "size responsetime upstreamtime " + eventValue
 	)
