@@ -128,7 +128,9 @@ func TestSinglePageApp(t *testing.T) {
 	b.leave(t)
 
 	views := b.await(t, "t=pageview", 6)
-	paths := func(name string) string { return strings.ReplaceAll(strings.Join(valuesOf(views, name), " "), site, "") }
+	paths := func(name string) string {
+		return strings.ReplaceAll(strings.Join(valuesOf(views, name), " "), site, "")
+	}
 	assert.Equal(t, "/home /items /login /items?q=a /moved /last", paths("page"))
 	assert.Equal(t, " /home /items?q=a /login /items?q=a /moved", paths("referrer"))
 	assert.Equal(t, []string{"ad", "", "", "", "", ""}, valuesOf(views, "utm_source"))
