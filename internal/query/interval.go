@@ -70,8 +70,13 @@ func (i Interval) around(t time.Time) (start, end time.Time) {
 	case Year:
 		month, day, years = time.January, 1, 1
 	}
-	start = startOfDay(year, month, day, t.Location())
-	return start, startOfDay(year+years, month+time.Month(months), day+days, t.Location())
+	after := func(n int) time.Time {
+		return startOfDay(year+n*years, month+time.Month(n*months), day+n*days, t.Location())
+	}
+	if !after(1).After(t) { // the clocks went back across midnight, and show the old date again
+		return after(1), after(2)
+	}
+	return after(0), after(1)
 }
 
 // clockBucket also cuts at a change of the clocks, which in some zones is not a whole hour.
@@ -84,7 +89,7 @@ func clockBucket(t time.Time, width time.Duration) (start, end time.Time) {
 	if _, before := start.Zone(); before != seconds {
 		start = since
 	}
-	if until.After(t) && until.Before(end) {
+	if _, after := end.Zone(); after != seconds {
 		end = until
 	}
 	return start, end
