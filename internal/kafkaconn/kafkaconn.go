@@ -2,7 +2,6 @@
 package kafkaconn
 
 import (
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -90,8 +89,8 @@ func New(address *url.URL, options Options, log *slog.Logger) (*Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	var tlsConfig *tls.Config
-	if tlsConfig, err = options.TLS.Client(); err != nil {
+	tlsConfig, err := options.TLS.Client()
+	if err != nil {
 		return nil, err
 	}
 	transport := &kafka.Transport{

@@ -58,7 +58,7 @@ func (d *Decoder) Decode(element []byte, arrival event.Arrival) (event.Event, er
 		return event.Event{}, err
 	}
 	var routing event.Value
-	if at := slices.IndexFunc(fields, func(f event.Field) bool { return string(f.Name) == metadataField }); at >= 0 {
+	if at := find(fields, metadataField); at >= 0 {
 		routing = member(fields[at].Value, routingField)
 		if own := member(routing, "own"); own != nil {
 			fields[at].Value = own
@@ -66,15 +66,27 @@ func (d *Decoder) Decode(element []byte, arrival event.Arrival) (event.Event, er
 			fields = slices.Delete(fields, at, at+1)
 		}
 	}
+	var hitType event.Value
+	if at := find(fields, "arg_t"); at >= 0 {
+		hitType = fields[at].Value
+	}
 	if err := d.Builder.AdoptFields(fields, arrival); err != nil {
 		return event.Event{}, err
 	}
 	e := d.Builder.Finish()
 	e.Tag, e.Label = string(member(routing, "tag").Text(nil)), string(member(routing, "label").Text(nil))
-	if ours := bytes.Contains(element, e.IDText()); ours && e.Tag == "" {
+	switch ours := bytes.Contains(element, e.IDText()); {
+	case !ours || e.Tag != "":
+	case string(e.Type()) == event.BeaconType: // DefaultTag would scan the event once more
+		e.Tag = event.BeaconTag(hitType.First().Text(nil))
+	default:
 		e.Tag = e.DefaultTag()
 	}
 	return e, nil
+}
+
+func find(fields []event.Field, name string) int {
+	return slices.IndexFunc(fields, func(f event.Field) bool { return string(f.Name) == name })
 }
 
 // member returns the named member of an object, or nil.

@@ -9,7 +9,6 @@ import (
 	"math/rand/v2"
 	"net/url"
 	"slices"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -18,6 +17,7 @@ import (
 
 	"github.com/alogd/alogd/event"
 	"github.com/alogd/alogd/internal/kafkaconn"
+	"github.com/alogd/alogd/internal/spare"
 	"github.com/alogd/alogd/sink"
 )
 
@@ -48,7 +48,7 @@ type Sink struct {
 	client      *kafkaconn.Client
 	compression kafka.Compression
 	turn        atomic.Uint32
-	buffers     sync.Pool // *bytes.Buffer
+	buffers     *spare.List[bytes.Buffer]
 }
 
 // New returns a sink for kafka://host:9092,host2:9092/topic.
@@ -58,7 +58,7 @@ func New(address *url.URL, options Options, log *slog.Logger) (*Sink, error) {
 		return nil, err
 	}
 	s := &Sink{client: client, compression: options.Compression}
-	s.buffers.New = func() any { return new(bytes.Buffer) }
+	s.buffers = spare.New(func() *bytes.Buffer { return new(bytes.Buffer) })
 	s.turn.Store(rand.Uint32()) // or short-lived processes would all fill the first partition
 	return s, nil
 }
@@ -125,7 +125,7 @@ func (s *Sink) nextPartition(ctx context.Context) (int, error) {
 
 // produce encodes before it sends, so that a request that outlives the call holds none of the caller's memory.
 func (s *Sink) produce(ctx context.Context, partition int, events event.Batch) error {
-	buffer := s.buffers.Get().(*bytes.Buffer)
+	buffer := s.buffers.Get()
 	buffer.Reset()
 	if err := encode(buffer, events, s.compression); err != nil {
 		return err
@@ -137,7 +137,7 @@ func (s *Sink) produce(ctx context.Context, partition int, events event.Batch) e
 	if err != nil {
 		return err // the transport may still be reading the buffer
 	}
-	s.buffers.Put(buffer)
+	s.buffers.Put(buffer, buffer.Cap())
 	return response.Error
 }
 

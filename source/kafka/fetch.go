@@ -88,7 +88,7 @@ func (s *Source) fetch(ctx context.Context, positions offsets) (*chunk, error) {
 	if response.ErrorCode != 0 {
 		return nil, kafka.Error(response.ErrorCode)
 	}
-	chunk := s.chunks.Get().(*chunk)
+	chunk := s.chunks.Get()
 	chunk.reset()
 	for _, topic := range response.Topics {
 		for _, reply := range topic.Partitions {
@@ -96,7 +96,7 @@ func (s *Source) fetch(ctx context.Context, positions offsets) (*chunk, error) {
 		}
 	}
 	if chunk.exhausted() {
-		s.chunks.Put(chunk)
+		s.chunks.Put(chunk, 0)
 		return nil, err
 	}
 	return chunk, err

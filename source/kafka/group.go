@@ -56,7 +56,8 @@ func (g *group) join(ctx context.Context) (*kafka.Generation, context.Context, e
 		return nil, nil, err
 	}
 	generation, err := g.membership.Next(ctx)
-	for superseded(err) {
+	// A coordinator that is moving or loading is routine too, and kafka-go is already trying again.
+	for superseded(err) || errors.Is(err, kafka.NotCoordinatorForGroup) || errors.Is(err, kafka.GroupLoadInProgress) {
 		generation, err = g.membership.Next(ctx)
 	}
 	if err != nil {

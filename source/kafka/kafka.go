@@ -16,6 +16,7 @@ import (
 	"github.com/segmentio/kafka-go"
 
 	"github.com/alogd/alogd/internal/kafkaconn"
+	"github.com/alogd/alogd/internal/spare"
 	"github.com/alogd/alogd/internal/units"
 	"github.com/alogd/alogd/source"
 )
@@ -49,7 +50,7 @@ type Source struct {
 	options Options
 	log     *slog.Logger
 	group   *group
-	chunks  sync.Pool // *chunk
+	chunks  *spare.List[chunk]
 
 	background context.Context
 	stop       context.CancelFunc
@@ -80,7 +81,7 @@ func New(address *url.URL, options Options, log *slog.Logger) (*Source, error) {
 	}
 	options.Group = cmp.Or(options.Group, "alogd-"+client.Topic)
 	s := &Source{client: client, options: options, log: log, group: newGroup(client, options)}
-	s.chunks.New = func() any { return newChunk(client.Topic, options) }
+	s.chunks = spare.New(func() *chunk { return newChunk(client.Topic, options) })
 	s.background, s.stop = context.WithCancel(context.Background())
 	return s, nil
 }
@@ -155,13 +156,13 @@ func (s *Source) handOut(session *session, want source.Want) source.Batch {
 		session.unread = nil
 	}
 	s.startFetches(session) // the next chunk arrives while this one is being written
-	batch.Commit = func(context.Context) error {
-		if err := session.commit(offsets); err != nil {
+	batch.Commit = func(ctx context.Context) error {
+		if err := session.commit(ctx, offsets); err != nil {
 			return s.client.Explain("commit to", err)
 		}
 		if last { // commits come in order, so nothing refers to the chunk any more
 			last = false
-			s.chunks.Put(chunk)
+			s.chunks.Put(chunk, chunk.builder.Len())
 		}
 		return nil
 	}

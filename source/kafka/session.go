@@ -49,13 +49,20 @@ func (s *session) accept(result fetched) error {
 
 // commit stores offsets for the group. Once the generation is over there is nothing left to do, and to fail
 // would block the pipeline for ever: the partitions' new owners read again from the last commit that counted.
-func (s *session) commit(next offsets) error {
+func (s *session) commit(ctx context.Context, next offsets) error {
 	if s.ctx.Err() != nil {
 		return nil //nolint:nilerr // see above
 	}
-	err := s.generation.CommitOffsets(map[string]offsets{s.topic: next})
-	if superseded(err) {
+	// CommitOffsets takes no context. It ends at its time-out, or when the source closes its socket.
+	result := make(chan error, 1)
+	go func() { result <- s.generation.CommitOffsets(map[string]offsets{s.topic: next}) }()
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case err := <-result:
+		if !superseded(err) && s.ctx.Err() == nil {
+			return err
+		}
 		return nil
 	}
-	return err
 }

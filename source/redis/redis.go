@@ -16,6 +16,7 @@ import (
 
 	"github.com/alogd/alogd/event"
 	"github.com/alogd/alogd/internal/redisconn"
+	"github.com/alogd/alogd/internal/spare"
 	"github.com/alogd/alogd/source"
 )
 
@@ -49,7 +50,7 @@ type Source struct {
 	queue       *queue
 	defaultType string
 	log         *slog.Logger
-	decoders    sync.Pool // *redisconn.Decoder
+	decoders    *spare.List[redisconn.Decoder]
 	element     []byte
 
 	mu   sync.Mutex
@@ -72,7 +73,9 @@ func New(address *url.URL, options Options, log *slog.Logger) (*Source, error) {
 		return nil, err
 	}
 	s := &Source{client: client, queue: newQueue(client, options.Lease), defaultType: options.Type, log: log, held: map[event.ID]bool{}}
-	s.decoders.New = func() any { return &redisconn.Decoder{Builder: event.Builder{MaxDepth: options.MaxDepth}} }
+	s.decoders = spare.New(func() *redisconn.Decoder {
+		return &redisconn.Decoder{Builder: event.Builder{MaxDepth: options.MaxDepth}}
+	})
 	var ctx context.Context
 	ctx, s.stop = context.WithCancel(context.Background())
 	s.renewing.Go(func() { s.keepLeases(ctx) })
@@ -107,7 +110,7 @@ func (s *Source) Read(ctx context.Context, want source.Want) (source.Batch, erro
 }
 
 func (s *Source) decode(from *leased) source.Batch {
-	name, decoder := from.name, s.decoders.Get().(*redisconn.Decoder)
+	name, decoder := from.name, s.decoders.Get()
 	decoder.Builder.Reset()
 	batch := source.Batch{Events: make(event.Batch, 0, len(from.elements))}
 	arrival := event.Arrival{Time: name.Time(), Type: s.defaultType}
@@ -121,7 +124,7 @@ func (s *Source) decode(from *leased) source.Batch {
 			batch.Unreadable = append(batch.Unreadable, source.Unreadable{Where: where, Text: []byte(element), Err: err})
 		}
 	}
-	recycle := sync.OnceFunc(func() { s.decoders.Put(decoder) })
+	recycle := sync.OnceFunc(func() { s.decoders.Put(decoder, decoder.Builder.Len()) })
 	batch.Commit = func(ctx context.Context) error {
 		if err := s.queue.finish(ctx, name); err != nil {
 			return s.client.Explain("commit to", err)
