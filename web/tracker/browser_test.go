@@ -47,18 +47,10 @@ type browser struct {
 }
 
 func newBrowser(t *testing.T) *browser {
-	program := testserver.Program(t, "chromium")
 	b := &browser{files: map[string]any{"/alog.js": string(tracker.Script()), "/away": "<p>away"}}
 	server := httptest.NewServer(b)
 	t.Cleanup(server.Close)
-	ctx, stopProgram := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath(program), chromedp.NoSandbox, chromedp.Flag("no-proxy-server", true),
-		chromedp.Flag("host-resolver-rules", "MAP * "+server.Listener.Addr().String()))...)
-	t.Cleanup(stopProgram)
-	var closeTab context.CancelFunc
-	b.ctx, closeTab = chromedp.NewContext(ctx)
-	t.Cleanup(closeTab)
-	require.NoError(t, chromedp.Do(b.ctx))
+	b.ctx = testserver.Chromium(t, chromedp.Flag("host-resolver-rules", "MAP * "+server.Listener.Addr().String()))
 	return b
 }
 
