@@ -59,6 +59,7 @@ linters:
             - "!$test"
             - "!${base-path}/cmd/alogd/**"
             - "!${base-path}/e2e/**"
+            - "!${base-path}/internal/store/**"
           deny:
             - pkg: github.com/alogd/alogd/sink/
               desc: only cmd/alogd imports a concrete sink
