@@ -15,9 +15,12 @@ import (
 // Aggregate answers the groupings from one snapshot. Counting comes first and settles which rows
 // there are; the costly measures are then taken for those rows alone.
 func (s *Store) Aggregate(ctx context.Context, selection query.Selection, groupings ...query.Grouping) ([]query.Result, error) {
-	selected := from(selection)
 	results := make([]query.Result, len(groupings))
 	err := s.transact(ctx, s.reading, func(conn *duck.Conn) error {
+		selected, err := from(ctx, conn, selection)
+		if err != nil {
+			return err
+		}
 		for i, grouping := range groupings {
 			g := newGroup(grouping, selection.Pages)
 			if err := g.count(ctx, conn, selected); err != nil {

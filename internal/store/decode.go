@@ -16,21 +16,46 @@ const keyColumns = "time, id_high::BIGINT, id_low"
 
 func readKey(row duck.Row) key { return key{row.Int(0), byte(row.Int(1)), row.Uint(2)} }
 
-// eventColumns returns what appendEvent reads.
-func eventColumns() string {
-	columns := []string{keyColumns, "layout, extra, verbatim"}
-	for _, field := range textFields {
-		columns = append(columns, textColumn(field))
+func textColumnNames() (names []string) {
+	for _, column := range textColumns {
+		names = append(names, column.name)
 	}
-	return strings.Join(columns, ", ")
+	return names
 }
 
-// appendEvent puts an event together again, byte for byte as its builder wrote it.
-func appendEvent(dst []byte, row duck.Row, times *event.TimeWriter) []byte {
+// eventColumns returns what a decoder reads.
+func eventColumns() string {
+	return keyColumns + ", layout, extra, verbatim, " + strings.Join(textColumnNames(), ", ")
+}
+
+// decoder puts events together again, byte for byte as their builder wrote them.
+type decoder struct {
+	names  []string
+	texts  [][]byte
+	times  event.TimeWriter
+	buffer []byte
+}
+
+func newDecoder() *decoder { return &decoder{names: textFields()} }
+
+func (d *decoder) readTexts(row duck.Row) {
 	const firstText = 6
+	d.texts = d.texts[:0]
+	for i, column := range textColumns {
+		var text []byte
+		rest := row.Text(firstText + i)
+		for range column.fields {
+			text, rest, _ = bytes.Cut(rest, []byte(entryMark))
+			d.texts = append(d.texts, text)
+		}
+	}
+}
+
+func (d *decoder) event(row duck.Row) []byte {
+	d.readTexts(row)
 	k, layout, verbatim := readKey(row), row.Text(3), row.Text(5)
 	extra := bytes.TrimPrefix(row.Text(4), []byte(entryMark))
-	dst = times.Append(append(dst, `{"`+event.TimeField+`":"`...), k.time)
+	dst := d.times.Append(append(d.buffer[:0], `{"`+event.TimeField+`":"`...), k.time)
 	dst = append(k.id().Append(append(dst, `","`+event.IDField+`":"`...)), '"')
 	quoted := true
 	for _, code := range layout {
@@ -47,7 +72,7 @@ func appendEvent(dst []byte, row duck.Row, times *event.TimeWriter) []byte {
 			name, extra, _ = bytes.Cut(extra, []byte(valueMark))
 			text, extra, _ = bytes.Cut(extra, []byte(entryMark))
 		default:
-			name, text = []byte(textFields[code-fromText]), row.Text(firstText+int(code-fromText))
+			name, text = []byte(d.names[code-fromText]), d.texts[code-fromText]
 		}
 		if dst = query.AppendMember(append(dst, ','), event.Field{Name: name}); quoted {
 			dst = append(event.AppendEscaped(append(dst, '"'), text), '"')
@@ -55,5 +80,6 @@ func appendEvent(dst []byte, row duck.Row, times *event.TimeWriter) []byte {
 			dst, quoted = append(dst, text...), true
 		}
 	}
-	return append(dst, '}')
+	d.buffer = append(dst, '}')
+	return bytes.Clone(d.buffer)
 }

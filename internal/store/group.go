@@ -131,7 +131,7 @@ func extraValues(field string) string {
 // sample returns the SQL for a field's first value if it is a valid timing, and NULL if not.
 func sample(field string) string {
 	if slices.Contains(timingFields[:], field) {
-		return timingColumn(field)
+		return field
 	}
 	text, ok := single(field)
 	if !ok {

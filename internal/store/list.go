@@ -12,58 +12,77 @@ import (
 	"github.com/alogd/alogd/internal/store/duck"
 )
 
+// maxPageBytes ends a page of large events early.
+const maxPageBytes = 16 << 20
+
 // Events lists events, newest first. The cursor is the id of the last event shown.
 func (s *Store) Events(ctx context.Context, listing query.Listing) (query.Page, error) {
-	selected, remaining := from(listing.Selection), ""
-	if listing.Cursor != "" {
-		id, ok := event.ParseID([]byte(listing.Cursor))
-		if !ok {
-			return query.Page{}, fmt.Errorf("%w: cursor %.40q is not the next of an earlier page", query.ErrInvalid, listing.Cursor)
-		}
-		k := keyOf(id)
-		remaining = fmt.Sprintf(" AND time <= %[1]d AND (time < %[1]d OR id_high < %[2]d OR id_high = %[2]d AND id_low < %[3]d)", k.time, k.high, k.low)
+	older, err := olderThan(listing.Cursor)
+	if err != nil {
+		return query.Page{}, err
 	}
 	var page query.Page
-	err := s.transact(ctx, s.reading, func(conn *duck.Conn) error {
-		if listing.Count {
-			if err := conn.Query(ctx, "SELECT count(*)"+selected, func(row duck.Row) { page.Total = row.Int(0) }); err != nil {
-				return err
-			}
+	err = s.transact(ctx, s.reading, func(conn *duck.Conn) error {
+		selected, err := from(ctx, conn, listing.Selection)
+		if err == nil && listing.Count {
+			err = conn.Query(ctx, "SELECT count(*)"+selected, func(row duck.Row) { page.Total = row.Int(0) })
 		}
-		if listing.Limit == 0 {
-			return nil
-		}
-		// Finding the keys first reads the wide columns for the rows of the page alone.
-		var entries []entry
-		sql := fmt.Sprintf("SELECT %s%s%s ORDER BY time DESC, id_high DESC, id_low DESC LIMIT %d", keyColumns, selected, remaining, listing.Limit+1)
-		err := conn.Query(ctx, sql, func(row duck.Row) { entries = append(entries, entry{readKey(row), len(entries)}) })
-		if err != nil || len(entries) == 0 {
+		if err != nil || listing.Limit == 0 {
 			return err
 		}
-		if len(entries) > listing.Limit {
-			entries = entries[:listing.Limit]
-			page.Next = entries[len(entries)-1].id().String()
-		}
-		slices.Reverse(entries)
-		page.Events, err = fetch(ctx, conn, entries)
+		page.Events, page.Next, err = newest(ctx, conn, selected+older, listing.Limit)
 		return err
 	})
 	return page, s.explain("list events in the store", err)
 }
 
-// fetch returns the event of each sorted entry, at the entry's position.
-func fetch(ctx context.Context, conn *duck.Conn, entries []entry) ([][]byte, error) {
-	if err := loadWanted(ctx, conn, entries); err != nil {
-		return nil, err
+// olderThan returns the condition that a cursor adds to a selection.
+func olderThan(cursor string) (string, error) {
+	if cursor == "" {
+		return "", nil
 	}
-	events := make([][]byte, len(entries))
-	var times event.TimeWriter
-	var buffer []byte
-	sql := "SELECT " + eventColumns() + " FROM (" + rowsNear(entries, "*") + ") SEMI JOIN wanted USING (time, id_high, id_low)"
-	err := conn.Query(ctx, sql, func(row duck.Row) {
-		place, _ := slices.BinarySearchFunc(entries, readKey(row), func(e entry, k key) int { return compareKeys(e.key, k) })
-		buffer = appendEvent(buffer[:0], row, &times)
-		events[entries[place].position] = slices.Clone(buffer)
+	id, ok := event.ParseID([]byte(cursor))
+	if !ok {
+		return "", fmt.Errorf("%w: cursor %.40q is not the next of an earlier page", query.ErrInvalid, cursor)
+	}
+	k := keyOf(id)
+	return fmt.Sprintf(" AND time <= %[1]d AND (time < %[1]d OR id_high < %[2]d OR id_high = %[2]d AND id_low < %[3]d)", k.time, k.high, k.low), nil
+}
+
+// newest finds the keys first, so that the wide columns are read for the rows of the page alone.
+func newest(ctx context.Context, conn *duck.Conn, selected string, limit int) (events [][]byte, next string, err error) {
+	var entries []entry
+	var size, largest int64
+	sql := fmt.Sprintf("SELECT %s, bytes%s ORDER BY time DESC, id_high DESC, id_low DESC LIMIT %d", keyColumns, selected, limit+1)
+	err = conn.Query(ctx, sql, func(row duck.Row) {
+		if len(entries) == limit || size >= maxPageBytes {
+			next = entries[len(entries)-1].id().String()
+			return
+		}
+		entries = append(entries, entry{readKey(row), len(entries)})
+		size, largest = size+row.Int(3), max(largest, row.Int(3))
 	})
-	return events, err
+	if err != nil || len(entries) == 0 {
+		return nil, "", err
+	}
+	slices.Reverse(entries)
+	events = make([][]byte, len(entries))
+	if err = loadWanted(ctx, conn, entries); err == nil {
+		err = fetchRows(ctx, conn, entries, events)
+	}
+	if err == nil && largest > maxRowBytes {
+		err = fetchPieces(ctx, conn, entries, events)
+	}
+	return events, next, err
+}
+
+// fetchRows puts together the wanted events that fit a row, each at its entry's position.
+func fetchRows(ctx context.Context, conn *duck.Conn, entries []entry, events [][]byte) error {
+	decoder := newDecoder()
+	sql := fmt.Sprintf("SELECT %s FROM (%s) SEMI JOIN wanted USING (time, id_high, id_low) WHERE bytes <= %d",
+		eventColumns(), rowsNear(entries, eventsView, "*"), maxRowBytes)
+	return conn.Query(ctx, sql, func(row duck.Row) {
+		place, _ := slices.BinarySearchFunc(entries, readKey(row), func(e entry, k key) int { return compareKeys(e.key, k) })
+		events[entries[place].position] = decoder.event(row)
+	})
 }

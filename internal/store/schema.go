@@ -26,34 +26,76 @@ const (
 	eventsView     = "events"
 )
 
-// The positions of the columns.
+// DuckDB works on 2,048 rows at a time however large they are, and a checkpoint that runs out of memory
+// stops the database. So an event over maxRowBytes has a row with its values cut short, and is kept
+// whole in the pieces table: its JSON in some pieces, and its values, as in the extra column, in others.
 const (
-	timeColumn   = iota // with the next two, the event's id
-	idHighColumn        //
-	idLowColumn         //
-	scopeColumn         // the event's narrowest scope, as a position in storedScopes
+	piecesTable = "pieces"
+	maxRowBytes = 16 << 10
+)
+
+// The positions of the columns. The first three are the event's id, and begin every table.
+const (
+	timeColumn = iota
+	idHighColumn
+	idLowColumn
+	bytesColumn // the size of the event's JSON
+	scopeColumn // the event's narrowest scope, as a position in storedScopes
 	botColumn
 	visitorColumn // a hash, which is much faster to count than the text
 	layoutColumn
 	extraColumn
 	verbatimColumn
 	firstTextColumn
-	firstTimingColumn = firstTextColumn + len(textFields)
+	firstTimingColumn = firstTextColumn + len(textColumns)
 )
+
+// The positions of the other columns of the pieces table.
+const (
+	numberColumn = idLowColumn + 1 + iota
+	pieceJSONColumn
+	pieceExtraColumn
+)
+
+const keyDefinition = "time BIGINT NOT NULL, id_high UTINYINT NOT NULL, id_low UBIGINT NOT NULL"
 
 var storedScopes = [...]query.Scope{query.Everything, query.Beacons, query.Pageviews, query.CustomEvents, query.Errors}
 
-// textFields have a column each, holding the first value as text: the fields that the dashboard
-// reads, and those that repeat so much that a column's dictionary makes them nearly free.
-var textFields = [...]string{
-	"type", "@version", "host", "clientip", "size", "responsetime", "upstreamhost", "http_host", "url", "xff", "referer", "agent", "status",
-	"ua_browser", "ua_version", "ua_os", "ua_os_version", "ua_device", "site", "page", "source", "visitor", "country",
-	"arg_t", "arg_sid", "arg_ts", "arg_page", "arg_title", "arg_referrer", "arg_utm_source", "arg_utm_medium", "arg_utm_campaign",
-	"arg_eventCategory", "arg_eventAction", "arg_eventLabel", "arg_exDescription",
-	"message", "path", "hostname",
+// textColumns hold the first value of the fields that the dashboard reads, and of those that repeat so much
+// that a column's dictionary makes them nearly free. DuckDB's cost of writing is mostly per value,
+// so fields that change together and are seldom grouped share a column, with an entryMark between them.
+var textColumns = [...]struct {
+	name   string
+	fields []string
+}{
+	{"request", []string{"type", "arg_t", "@version", "key_id", "host", "http_host", "url", "status", "size", "responsetime", "upstreamhost", "hostname", "path"}},
+	{"client", []string{"visitor", "clientip", "xff"}},
+	{"agent", []string{"agent", "ua_version", "ua_os_version"}},
+	{"document", []string{"referer", "arg_page", "arg_title"}},
+	{"arrival", []string{"arg_referrer", "arg_utm_source", "arg_utm_medium"}},
+	{"custom_event", []string{"arg_eventCategory", "arg_eventAction", "arg_eventLabel"}},
+	{"site", []string{"site"}},
+	{"page", []string{"page"}},
+	{"source", []string{"source"}},
+	{"campaign", []string{"arg_utm_campaign"}},
+	{"browser", []string{"ua_browser"}},
+	{"os", []string{"ua_os"}},
+	{"device", []string{"ua_device"}},
+	{"country", []string{"country"}},
+	{"page_load", []string{"arg_sid"}},
+	{"exception", []string{"arg_exDescription"}},
+	{"message", []string{"message"}},
 }
 
-// timingFields also have a numeric column each, which is NULL unless the first value is a valid timing.
+// textFields returns the fields of textColumns, in order.
+func textFields() (fields []string) {
+	for _, column := range textColumns {
+		fields = append(fields, column.fields...)
+	}
+	return fields
+}
+
+// timingFields also have a numeric column each, of the same name, which is NULL unless the first value is a valid timing.
 var timingFields = [...]string{
 	"arg_ht", "arg_lt", "arg_drt", "arg_lcp", "arg_inp", "arg_cls", "arg_fcp", "arg_ttfb", "arg_timingValue",
 }
@@ -73,29 +115,27 @@ const (
 	fromExtra = 2
 	// unquoted comes before the code of a number or a boolean.
 	unquoted = 3
-	// fromText plus a position in textFields takes that column.
+	// fromText plus a position in textFields takes that field's text.
 	fromText = 32
 )
 
-func textColumn(field string) string   { return `"f_` + field + `"` }
-func timingColumn(field string) string { return `"n_` + field + `"` }
-
 func schema() string {
 	columns := []string{
-		"time BIGINT NOT NULL", "id_high UTINYINT NOT NULL", "id_low UBIGINT NOT NULL", "scope UTINYINT NOT NULL",
-		"bot UTINYINT NOT NULL", "visitor UBIGINT", "layout VARCHAR NOT NULL", "extra VARCHAR", "verbatim VARCHAR",
+		keyDefinition, "bytes BIGINT NOT NULL", "scope UTINYINT NOT NULL", "bot UTINYINT NOT NULL",
+		"visitor UBIGINT", "layout VARCHAR", "extra VARCHAR", "verbatim VARCHAR",
 	}
-	for _, field := range textFields {
-		columns = append(columns, textColumn(field)+" VARCHAR")
+	for _, column := range textColumns {
+		columns = append(columns, column.name+" VARCHAR")
 	}
 	for _, field := range timingFields {
-		columns = append(columns, timingColumn(field)+" DOUBLE")
+		columns = append(columns, field+" DOUBLE")
 	}
 	return fmt.Sprintf(`BEGIN;
 		CREATE TABLE IF NOT EXISTS %[1]s (%[4]s);
 		CREATE TABLE IF NOT EXISTS %[2]s (%[4]s);
 		CREATE VIEW IF NOT EXISTS %[3]s AS FROM %[1]s UNION ALL FROM %[2]s;
-		COMMIT`, pageviewsTable, othersTable, eventsView, strings.Join(columns, ", "))
+		CREATE TABLE IF NOT EXISTS %[5]s (%[6]s, number BIGINT, json VARCHAR, extra VARCHAR);
+		COMMIT`, pageviewsTable, othersTable, eventsView, strings.Join(columns, ", "), piecesTable, keyDefinition)
 }
 
 func scopeCode(scope query.Scope) int { return slices.Index(storedScopes[:], scope) }

@@ -3,8 +3,8 @@
 package store
 
 import (
+	"context"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,8 +14,9 @@ import (
 )
 
 // from returns the FROM and WHERE clauses of a selection. More conditions may follow, each after AND.
-func from(s query.Selection) string {
-	conditions := []string{fmt.Sprintf("time >= %d AND time < %d", s.From.UnixMilli(), s.To.UnixMilli())}
+func from(ctx context.Context, conn *duck.Conn, s query.Selection) (string, error) {
+	during := fmt.Sprintf("time >= %d AND time < %d", s.From.UnixMilli(), s.To.UnixMilli())
+	conditions := []string{during}
 	table := eventsView
 	switch {
 	case s.Scope == query.Pageviews && !s.Bots:
@@ -28,13 +29,22 @@ func from(s query.Selection) string {
 	if !s.Bots {
 		conditions = append(conditions, "bot = 0")
 	}
+	var searches []search
 	for _, filter := range s.Filters {
-		conditions = append(conditions, "("+condition(filter, s.Pages)+")")
+		if filter.Operator == query.Contains {
+			searches = append(searches, searchField(filter.Field, filter.Values[0]))
+		} else {
+			conditions = append(conditions, "("+equality(filter, s.Pages)+")")
+		}
 	}
-	for _, word := range s.Search {
-		conditions = append(conditions, "("+search(word)+")")
+	for _, search := range append(searches, searchAll(s.Search)...) {
+		condition, err := search.condition(ctx, conn, during)
+		if err != nil {
+			return "", err
+		}
+		conditions = append(conditions, "("+condition+")")
 	}
-	return " FROM " + table + " WHERE " + strings.Join(conditions, " AND ")
+	return " FROM " + table + " WHERE " + strings.Join(conditions, " AND "), nil
 }
 
 // idText is the SQL for event_id.
@@ -45,7 +55,15 @@ func single(field string) (string, bool) {
 	if field == event.IDField {
 		return idText, true
 	}
-	return textColumn(field), slices.Contains(textFields[:], field)
+	for _, column := range textColumns {
+		switch part := slices.Index(column.fields, field); {
+		case part >= 0 && len(column.fields) == 1:
+			return column.name, true
+		case part >= 0:
+			return fmt.Sprintf("nullif(split_part(%s, %s, %d), '')", column.name, duck.Text(entryMark), part+1), true
+		}
+	}
+	return "", false
 }
 
 // entryStart returns what comes before each of a field's values in the extra column.
@@ -53,13 +71,7 @@ func entryStart(field string) string { return entryMark + marksReplaced(field) +
 
 func marksReplaced(text string) string { return string(withoutMarks([]byte(text))) }
 
-func condition(filter query.Filter, pages query.PageRules) string {
-	if filter.Operator == query.Contains {
-		if column, ok := single(filter.Field); ok {
-			return holds(column, filter.Values[0])
-		}
-		return extraHolds(entryStart(filter.Field), filter.Values[0])
-	}
+func equality(filter query.Filter, pages query.PageRules) string {
 	anyOf := strings.Join(alternatives(filter, pages), " OR ")
 	if filter.Operator == query.IsNot {
 		return "(" + anyOf + ") IS NOT TRUE"
@@ -73,7 +85,7 @@ func alternatives(filter query.Filter, pages query.PageRules) []string {
 	start := entryStart(filter.Field)
 	conditions := []string{"false"}
 	for _, value := range filter.Values {
-		switch {
+		switch value = marksReplaced(value); {
 		case value == "" && isSingle:
 			conditions = append(conditions, column+" IS NULL")
 		case value == "":
@@ -88,34 +100,15 @@ func alternatives(filter query.Filter, pages query.PageRules) []string {
 		case isSingle:
 			conditions = append(conditions, column+" = "+duck.Text(value))
 		default:
-			conditions = append(conditions, "contains(extra, "+duck.Text(start+marksReplaced(value)+entryMark)+")")
+			conditions = append(conditions, "contains(extra, "+duck.Text(start+value+entryMark)+")")
 		}
 	}
 	return conditions
 }
 
-// holds is true where a text holds a word in any case.
-func holds(text, word string) string {
-	return "regexp_matches(" + text + ", " + duck.Text("(?i)"+regexp.QuoteMeta(word)) + ")"
-}
-
-// extraHolds is true where the extra column has a value that follows start and holds a word in any case.
-func extraHolds(start, word string) string {
-	pattern := regexp.QuoteMeta(start) + "[^" + entryMark + "]*(?i:" + regexp.QuoteMeta(marksReplaced(word)) + ")"
-	return "regexp_matches(extra, " + duck.Text(pattern) + ")"
-}
-
-func search(word string) string {
-	conditions := []string{extraHolds(valueMark, word)}
-	for _, field := range textFields {
-		conditions = append(conditions, holds(textColumn(field), word))
-	}
-	return strings.Join(conditions, " OR ")
-}
-
 // pageName returns the SQL for a page's name under the rules.
 func pageName(pages query.PageRules) string {
-	page := textColumn(query.PageField)
+	page, _ := single(query.PageField)
 	if len(pages) == 0 {
 		return page
 	}

@@ -75,6 +75,9 @@ func New(folder string, options Options, log *slog.Logger) (*Store, error) {
 
 // prepareFolder checks the format before DuckDB sees the file, since opening it may already change it.
 func (s *Store) prepareFolder() error {
+	if strings.Contains(s.folder, "?") {
+		return errors.New("DuckDB cannot use a path with a question mark: choose another data folder")
+	}
 	if err := durable.MkdirAll(s.folder, 0o700); err != nil {
 		return err
 	}
@@ -107,8 +110,10 @@ func (s *Store) open() error {
 		"storage_compatibility_version": storageVersion,
 		"memory_limit":                  fmt.Sprintf("%dB", s.options.Memory),
 		"threads":                       fmt.Sprint(min(runtime.GOMAXPROCS(0), int(s.options.Memory/memoryPerThread))),
-		// Each checkpoint compresses the newest rows again, so they should be rare; but what they have not reached fills memory.
-		"checkpoint_threshold":         fmt.Sprintf("%dB", s.options.Memory/5),
+		// Each checkpoint closes a row group, so they should be rare; but the rows they have not reached fill memory.
+		"checkpoint_threshold": fmt.Sprintf("%dB", s.options.Memory/5),
+		// Those groups are large enough. To merge them would compress each row several times over.
+		"max_vacuum_tasks":             "0",
 		"preserve_insertion_order":     "false",
 		"autoinstall_known_extensions": "false",
 		"autoload_known_extensions":    "false",

@@ -10,7 +10,6 @@ import (
 	"strings"
 
 	"github.com/alogd/alogd/event"
-	"github.com/alogd/alogd/internal/query"
 	"github.com/alogd/alogd/internal/store/duck"
 	"github.com/alogd/alogd/sink"
 )
@@ -69,7 +68,7 @@ func dropStored(ctx context.Context, conn *duck.Conn, entries []entry) ([]entry,
 		return nil, err
 	}
 	stored := make([]bool, len(entries))
-	sql := "SELECT place FROM (" + rowsNear(entries, "time, id_high, id_low") + ") JOIN wanted USING (time, id_high, id_low)"
+	sql := "SELECT place FROM (" + rowsNear(entries, eventsView, "time, id_high, id_low") + ") JOIN wanted USING (time, id_high, id_low)"
 	if err := conn.Query(ctx, sql, func(row duck.Row) { stored[row.Int(0)] = true }); err != nil {
 		return nil, err
 	}
@@ -84,7 +83,7 @@ func dropStored(ctx context.Context, conn *duck.Conn, entries []entry) ([]entry,
 
 // loadWanted puts the entries' keys and places in the connection's temporary table "wanted".
 func loadWanted(ctx context.Context, conn *duck.Conn, entries []entry) error {
-	if err := conn.Exec(ctx, "CREATE TEMP TABLE wanted (time BIGINT, id_high UTINYINT, id_low UBIGINT, place BIGINT)"); err != nil {
+	if err := conn.Exec(ctx, "CREATE TEMP TABLE wanted ("+keyDefinition+", place BIGINT)"); err != nil {
 		return err
 	}
 	wanted, err := conn.NewAppender("wanted")
@@ -94,7 +93,7 @@ func loadWanted(ctx context.Context, conn *duck.Conn, entries []entry) error {
 	defer wanted.Close()
 	for place, e := range entries {
 		setKey(wanted, e.key)
-		wanted.SetInt(idLowColumn+1, int64(place))
+		wanted.SetInt(numberColumn, int64(place))
 		if err := wanted.EndRow(); err != nil {
 			return err
 		}
@@ -103,10 +102,10 @@ func loadWanted(ctx context.Context, conn *duck.Conn, entries []entry) error {
 }
 
 // rowsNear returns a query for the rows in the entries' spans. Each span is a scan of its own, which skips all other row groups.
-func rowsNear(entries []entry, columns string) string {
+func rowsNear(entries []entry, table, columns string) string {
 	var scans []string
 	for _, s := range spans(entries) {
-		scans = append(scans, fmt.Sprintf("SELECT %s FROM %s WHERE time BETWEEN %d AND %d", columns, eventsView, s.first, s.last))
+		scans = append(scans, fmt.Sprintf("SELECT %s FROM %s WHERE time BETWEEN %d AND %d", columns, table, s.first, s.last))
 	}
 	return strings.Join(scans, " UNION ALL ")
 }
@@ -144,34 +143,20 @@ func insert(conn *duck.Conn, batch event.Batch, entries []entry) (refused []sink
 	if len(entries) == 0 {
 		return nil, nil
 	}
-	pageviews, err := conn.NewAppender(pageviewsTable)
-	if err != nil {
-		return nil, err
+	var to tables
+	for name, appender := range map[string]**duck.Appender{pageviewsTable: &to.pageviews, othersTable: &to.others, piecesTable: &to.pieces} {
+		if *appender, err = conn.NewAppender(name); err != nil {
+			return nil, err
+		}
+		defer (*appender).Close()
 	}
-	defer pageviews.Close()
-	others, err := conn.NewAppender(othersTable)
-	if err != nil {
-		return nil, err
-	}
-	defer others.Close()
-
 	row := newEncoder()
 	for _, e := range entries {
 		if err := row.split(batch[e.position]); err != nil {
 			refused = append(refused, sink.Failure{Position: e.position, Err: err})
-			continue
-		}
-		table := others
-		scope, bot := row.classify()
-		if scope == query.Pageviews && !bot {
-			table = pageviews
-		}
-		if err := row.appendTo(table, e.key, scope, bot); err != nil {
+		} else if err := row.appendTo(to, e.key, batch[e.position]); err != nil {
 			return nil, err
 		}
 	}
-	if err := pageviews.Flush(); err != nil {
-		return nil, err
-	}
-	return refused, others.Flush()
+	return refused, cmp.Or(to.pageviews.Flush(), to.others.Flush(), to.pieces.Flush())
 }
