@@ -109,11 +109,11 @@ func (l *Listener) gather(first *Window, want source.Want) source.Batch {
 
 // Close sends the acknowledgements that are due and ends every connection.
 func (l *Listener) Close() error {
-	if l.ctx.Err() != nil {
-		return nil
-	}
 	l.cancel()
 	err := l.socket.Close()
+	if errors.Is(err, net.ErrClosed) {
+		return nil
+	}
 	l.running.Wait()
 	lost := 0
 	for len(l.windows) > 0 {

@@ -29,9 +29,9 @@ type decoder struct {
 	compressed, inflated *bufio.Reader
 	inflater             io.ReadCloser
 
-	builder      event.Builder
-	fields       []event.Field
-	record, text []byte
+	builder        event.Builder
+	fields         []event.Field
+	record, values []byte
 }
 
 // Decode reads one window of either version into w.
@@ -151,21 +151,22 @@ func (d *decoder) readRecord(r *bufio.Reader, h header) error {
 	if err != nil {
 		return err
 	}
+	read, build := d.readBytes, d.buildJSON
 	if h.kind == kindPairs {
-		return d.readPairs(r, size)
+		read, build = d.readPairs, d.buildPairs
 	}
-	object, err := d.readBytes(r, size)
+	record, err := read(r, size)
 	if err != nil {
 		return err
 	}
-	return d.window.Take(len(object), func() (event.Event, error) { return d.buildJSON(object) }, func() []byte { return object })
+	return d.window.Take(len(record), func() (event.Event, error) { return build(record) }, func() []byte { return record })
 }
 
 // readBytes does not copy what fits r's buffer. The result is valid until the next read.
-func (d *decoder) readBytes(r *bufio.Reader, size int64) (text []byte, err error) {
+func (d *decoder) readBytes(r *bufio.Reader, size int64) (_ []byte, err error) {
 	if size > int64(r.Size()) {
-		d.text, err = d.window.Append(d.text[:0], r, size)
-		return d.text, err
+		d.record, err = d.window.Append(d.record[:0], r, size)
+		return d.record, err
 	}
 	if err := d.window.Receive(size); err != nil {
 		return nil, err
@@ -192,33 +193,48 @@ func (d *decoder) build() (event.Event, error) {
 	return d.builder.Finish(), nil
 }
 
-// readPairs gathers a record as it was sent, and only then rewrites it, so that it is held within the limits.
-func (d *decoder) readPairs(r *bufio.Reader, pairs int64) (err error) {
+// readPairs returns a record of version 1 as it was sent. It is valid until the next read.
+func (d *decoder) readPairs(r *bufio.Reader, pairs int64) (_ []byte, err error) {
+	if size, whole := bufferedPairs(r, pairs); whole {
+		return d.readBytes(r, size)
+	}
 	if err := d.window.Expect(2 * pairs * numberSize); err != nil {
-		return err
+		return nil, err
 	}
 	d.record = d.record[:0]
 	for range 2 * pairs {
 		if d.record, err = d.window.Append(d.record, r, numberSize); err != nil {
-			return err
+			return nil, err
 		}
 		size := binary.BigEndian.Uint32(d.record[len(d.record)-numberSize:])
 		if d.record, err = d.window.Append(d.record, r, int64(size)); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	return d.window.Take(len(d.record), d.buildPairs, func() []byte { return d.record })
+	return d.record, nil
 }
 
-func (d *decoder) buildPairs() (event.Event, error) {
-	d.fields, d.text = d.fields[:0], d.text[:0]
-	for rest := d.record; len(rest) > 0; {
+// bufferedPairs returns the size of a record that r has read ahead in full, as it has most.
+func bufferedPairs(r *bufio.Reader, pairs int64) (size int64, whole bool) {
+	ahead, _ := r.Peek(r.Buffered())
+	for range 2 * pairs {
+		if size+numberSize > int64(len(ahead)) {
+			return 0, false
+		}
+		size += numberSize + int64(binary.BigEndian.Uint32(ahead[size:]))
+	}
+	return size, size <= int64(len(ahead))
+}
+
+func (d *decoder) buildPairs(record []byte) (event.Event, error) {
+	d.fields, d.values = d.fields[:0], d.values[:0]
+	for rest := record; len(rest) > 0; {
 		var name, value []byte
 		name, rest = cutSized(rest)
 		value, rest = cutSized(rest)
-		start := len(d.text)
-		d.text = append(event.AppendEscaped(append(d.text, '"'), value), '"')
-		d.fields = append(d.fields, event.Field{Name: name, Value: d.text[start:]})
+		start := len(d.values)
+		d.values = append(event.AppendEscaped(append(d.values, '"'), value), '"')
+		d.fields = append(d.fields, event.Field{Name: name, Value: d.values[start:]})
 	}
 	return d.build()
 }

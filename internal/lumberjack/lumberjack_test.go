@@ -52,12 +52,13 @@ func decode(data []byte) (*inbound.Window, error) {
 
 func TestDecodeMixedFramesAndAcknowledgeTheLastNumber(t *testing.T) {
 	long := strings.Repeat("x", 100<<10)
-	w, err := decode(frame("2W", 4,
+	w, err := decode(frame("2W", 5,
+		pairsFrame(6, "n", long),
 		jsonFrame(7, `{"n":"a"}`),
 		compressed("2", jsonFrame(8, `{"n":"`+long+`"}`), jsonFrame(9, `{"n":"c"}`)),
 		compressed("2", jsonFrame(10, `{"n":"d"}`))))
 	require.NoError(t, err)
-	assert.Equal(t, []string{"a", long, "c", "d"}, inboundtest.Texts(w.Events, "n"))
+	assert.Equal(t, []string{long, "a", long, "c", "d"}, inboundtest.Texts(w.Events, "n"))
 	assert.Equal(t, frame("2A", 10), w.Ack)
 }
 

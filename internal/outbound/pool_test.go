@@ -16,29 +16,21 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/alogd/alogd/internal/inbound/inboundtest"
 	"github.com/alogd/alogd/internal/testserver"
 	"github.com/alogd/alogd/internal/tlsconf"
 )
 
-// server runs handle for each connection, and then closes it.
+// server counts the connections that it gives to handle.
 func server(t *testing.T, config *tls.Config, handle func(net.Conn)) (address string, connections *atomic.Int32) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	t.Cleanup(func() { listener.Close() })
-	if config != nil {
-		listener = tls.NewListener(listener, config)
-	}
 	connections = new(atomic.Int32)
-	go func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			connections.Add(1)
-			go func() {
-				defer conn.Close()
-				handle(conn)
-			}()
+	return inboundtest.Serve(t, func(conn net.Conn) {
+		connections.Add(1)
+		if config != nil {
+			conn = tls.Server(conn, config)
 		}
-	}()
-	return listener.Addr().String(), connections
+		handle(conn)
+	}), connections
 }
 
 // answering replies to each line with its name.

@@ -92,18 +92,11 @@ func alogd(t testing.TB, change func(*input.Options)) *input.Source {
 
 // breaking reads one window on each connection, replies and hangs up.
 func breaking(t *testing.T, reply string) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	t.Cleanup(func() { listener.Close() })
-	go func() {
-		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
-			if lumberjack.Decode(bufio.NewReader(conn), inbound.NewWindow(inbound.DefaultOptions())) == nil {
-				_, _ = io.WriteString(conn, reply)
-			}
-			conn.Close()
+	return inboundtest.Serve(t, func(conn net.Conn) {
+		if lumberjack.Decode(bufio.NewReader(conn), inbound.NewWindow(inbound.DefaultOptions())) == nil {
+			_, _ = io.WriteString(conn, reply)
 		}
-	}()
-	return listener.Addr().String()
+	})
 }
 
 const acksTwo = "2A\x00\x00\x00\x02"

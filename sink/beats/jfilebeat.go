@@ -18,11 +18,10 @@ const maxNumberedPaths = 1 << 16
 // Its lock is held for a whole write, so that dtseq has no gaps and follows the order of delivery.
 type jfilebeat struct {
 	sync.Mutex
-	localIP  event.Value
+	supplied [3]event.Field    // dtseq first
 	counters map[string]*int64 // the last dtseq of each path
 	counted  []*int64          // for each event of the last window, the counter it advanced
 	fields   []event.Field
-	number   []byte
 }
 
 func newJfilebeat(log *slog.Logger) *jfilebeat {
@@ -30,7 +29,11 @@ func newJfilebeat(log *slog.Logger) *jfilebeat {
 	if err != nil {
 		log.Warn("cannot list this machine's addresses, so local_ip is empty", "error", err)
 	}
-	return &jfilebeat{localIP: event.Value(strconv.Quote(firstIPv4(addresses))), counters: map[string]*int64{}}
+	return &jfilebeat{counters: map[string]*int64{}, supplied: [...]event.Field{
+		{Name: []byte("dtseq")},
+		{Name: []byte("local_ip"), Value: event.Value(strconv.Quote(firstIPv4(addresses)))},
+		{Name: []byte("agent_type"), Value: event.Value(`"jfilebeat"`)},
+	}}
 }
 
 // firstIPv4 leaves out loopback and link-local addresses, as jfilebeat does.
@@ -54,9 +57,13 @@ func (j *jfilebeat) encode(encoder *lumberjack.Encoder, events event.Batch) {
 		if at := j.find(event.TypeField); string(j.fields[at].Value) == `"log"` {
 			j.fields = slices.Delete(j.fields, at, at+1)
 		}
-		j.supply("local_ip", j.localIP)
-		j.supply("agent_type", event.Value(`"jfilebeat"`))
-		j.supply("dtseq", j.nextNumber())
+		dtseq := &j.supplied[0].Value
+		*dtseq = strconv.AppendInt((*dtseq)[:0], j.nextNumber(), 10)
+		for _, field := range j.supplied {
+			if j.find(string(field.Name)) < 0 { // an event relayed from a real jfilebeat has its own
+				j.fields = append(j.fields, field)
+			}
+		}
 		encoder.AddPairs(j.fields)
 	}
 }
@@ -65,14 +72,7 @@ func (j *jfilebeat) find(name string) int {
 	return slices.IndexFunc(j.fields, func(f event.Field) bool { return string(f.Name) == name })
 }
 
-// supply adds a field unless the event has it, as one relayed from a real jfilebeat does.
-func (j *jfilebeat) supply(name string, value event.Value) {
-	if j.find(name) < 0 {
-		j.fields = append(j.fields, event.Field{Name: []byte(name), Value: value})
-	}
-}
-
-func (j *jfilebeat) nextNumber() event.Value {
+func (j *jfilebeat) nextNumber() int64 {
 	var path []byte
 	if at := j.find("path"); at >= 0 {
 		path = j.fields[at].Value
@@ -83,8 +83,8 @@ func (j *jfilebeat) nextNumber() event.Value {
 		j.counters[string(path)] = counter
 	}
 	*counter++
-	j.counted, j.number = append(j.counted, counter), strconv.AppendInt(j.number[:0], *counter, 10)
-	return j.number
+	j.counted = append(j.counted, counter)
+	return *counter
 }
 
 // takeBackNumbers frees the numbers of the last window's unacknowledged events, so that a retry gets them again.

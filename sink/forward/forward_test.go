@@ -54,21 +54,12 @@ func alogd(t *testing.T, change func(*input.Options)) (address string, received 
 
 // breaking reads two chunks, acknowledges the second alone and hangs up.
 func breaking(t *testing.T) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	require.NoError(t, err)
-	t.Cleanup(func() { listener.Close() })
-	go func() {
-		conn, err := listener.Accept()
-		if !assert.NoError(t, err) {
-			return
-		}
-		defer conn.Close()
+	return inboundtest.Serve(t, func(conn net.Conn) {
 		r, second := bufio.NewReader(conn), inbound.NewWindow(inbound.DefaultOptions())
 		assert.NoError(t, wire.Decode(r, inbound.NewWindow(inbound.DefaultOptions())))
 		assert.NoError(t, wire.Decode(r, second))
 		_, _ = conn.Write(second.Ack)
-	}()
-	return listener.Addr().String()
+	})
 }
 
 // tagged returns an event for each "tag" or "tag@label".

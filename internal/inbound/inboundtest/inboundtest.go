@@ -1,4 +1,4 @@
-// Package inboundtest stands in for the pipeline in tests of the inputs that listen on a port.
+// Package inboundtest stands in for the pipeline and for peers in tests of the protocols over TCP.
 package inboundtest
 
 import (
@@ -41,6 +41,23 @@ func Send(t testing.TB, address net.Addr, data []byte) *net.TCPConn {
 	_, err := conn.Write(data)
 	require.NoError(t, err)
 	return conn
+}
+
+// Serve listens on loopback until the test ends. It runs handle for each connection, and then closes it.
+func Serve(t testing.TB, handle func(net.Conn)) (address string) {
+	t.Helper()
+	listener, err := new(net.ListenConfig).Listen(t.Context(), "tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	t.Cleanup(func() { _ = listener.Close() })
+	go func() {
+		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {
+			go func() {
+				defer conn.Close()
+				handle(conn)
+			}()
+		}
+	}()
+	return listener.Addr().String()
 }
 
 // Next returns the next window alone, uncommitted.
