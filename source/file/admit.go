@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"math"
 	"path/filepath"
 	"slices"
 	"time"
@@ -16,36 +15,49 @@ import (
 
 // admitNew starts trails for the new files that globs match, and for unseen generations of rotated logs.
 func (s *scan) admitNew() {
-	for _, c := range s.unclaimed() {
-		if c.path != "" && s.candidates[c.real] != c && (!s.first || s.state.watched(c.path)) {
-			// The log may have been created and rotated since the last scan.
-			since := cmp.Or(s.scanned, s.state.previous.Time)
-			s.suspect(c.real, rotation{path: c.path, since: since.UnixNano()})
-		}
-	}
-	generations := s.findGenerations()
-	candidates := slices.DeleteFunc(s.unclaimed(), func(c *candidate) bool { return c.path == "" && generations[c] == "" })
-	if len(candidates) == 0 {
+	if len(s.found) == 0 && len(s.rotations) == 0 {
 		return
 	}
 	families := map[string][]*trail{}
 	for _, t := range s.trails {
 		families[t.Family] = append(families[t.Family], t)
 	}
+	for _, c := range s.found {
+		if c.path != "" && !s.followed[c.stat.node] && s.candidates[c.real] != c && (!s.first || s.state.watched(c.path)) {
+			s.suspect(c.real, rotation{path: c.path, since: s.knownUntil(c.path, families[c.real])})
+		}
+	}
+	generations := s.findGenerations()
+	candidates := slices.DeleteFunc(s.unclaimed(), func(c *candidate) bool { return c.path == "" && generations[c] == "" })
 	// Live files go first, so that a copy of one is known for what it is.
-	age := map[*trail]int{}
+	grown := map[string]bool{}
 	for _, live := range []bool{true, false} {
-		for rank, c := range candidates {
+		for _, c := range candidates {
 			family := cmp.Or(generations[c], s.familyOf(c, families))
 			if (family == c.real) != live || s.followed[c.stat.node] {
 				continue
 			}
 			if t := s.admit(c, family, families[family]); t != nil {
-				families[family], age[t] = append(families[family], t), rank+1
+				families[family], grown[family] = append(families[family], t), true
 			}
 		}
 	}
-	s.order(age)
+	s.order(grown)
+}
+
+// knownUntil returns up to when a log's generations are known, now that a new file has its name.
+// Others may have had the name before, between scans.
+func (s *scan) knownUntil(path string, family []*trail) int64 {
+	if family != nil {
+		newest := slices.MaxFunc(family, func(a, b *trail) int { return cmp.Compare(a.Stat.Modified, b.Stat.Modified) })
+		return newest.Stat.Modified
+	}
+	since := s.firstScan
+	if s.state.watched(path) {
+		since = s.state.previous.Time
+	}
+	// Generations that were read and then forgotten must stay out.
+	return max(since.UnixNano(), cmp.Or(s.scanned, since).Add(-keepBuried).UnixNano())
 }
 
 // findGenerations returns the unseen generations that no glob matches, each with its log's Home.
@@ -202,26 +214,23 @@ func repeats(c *candidate, text *content, ownGzip bool) (bool, error) {
 	return whole.verify(text) == nil, nil
 }
 
-// order numbers the new trails by the age of their files, and puts each live file that has not
-// been begun after them, so that a log's generations are read in the order they were written.
-func (s *scan) order(age map[*trail]int) {
-	if len(age) == 0 {
-		return
-	}
-	rotated := map[string]bool{}
-	for t := range age {
-		rotated[t.Family] = rotated[t.Family] || t.retired()
-	}
+// order renumbers the trails of the given families that have not been begun, oldest first and the
+// live file last, so that a log's generations are read in the order they were written.
+func (s *scan) order(grown map[string]bool) {
+	var fresh []*trail
 	for _, t := range s.trails {
-		if rotated[t.Family] && !t.retired() && !t.buried() && t.untouched() {
-			age[t] = math.MaxInt32
+		if t.Serial == 0 || grown[t.Family] && !t.buried() && t.untouched() {
+			fresh = append(fresh, t)
 		}
 	}
-	slices.SortStableFunc(s.trails, func(a, b *trail) int { return age[a] - age[b] })
-	for _, t := range s.trails {
-		if age[t] > 0 {
-			t.Serial = s.state.nextSerial()
-			s.state.put(t)
+	slices.SortFunc(fresh, func(a, b *trail) int { return olderFirst(a.Stat, a.At, b.Stat, b.At) })
+	for _, retired := range []bool{true, false} {
+		for _, t := range fresh {
+			if t.retired() == retired {
+				t.Serial = s.state.nextSerial()
+				s.state.put(t)
+			}
 		}
 	}
+	slices.SortFunc(s.trails, bySerial)
 }

@@ -41,9 +41,12 @@ type prospector struct {
 	rotations map[string]rotation
 	// problems is what has been said of each path, so that it is said once.
 	problems, earlierProblems map[string]string
-	// scanned is when the last scan began, and cost how long it took.
-	scanned, nextScan, slowMatch time.Time
-	cost                         time.Duration
+
+	firstScan, scanned, nextScan time.Time
+	// cost is how long it takes to look at the files when nothing has moved.
+	cost, lastCost time.Duration
+	// slowMatch is when a match that took too long was last reported.
+	slowMatch time.Time
 }
 
 func newProspector(o Options, log *slog.Logger) (*prospector, error) {

@@ -163,6 +163,6 @@ func (s *scan) move(t *trail, c *candidate) bool {
 }
 
 // olderFirst orders generations: by time, and within one tick of the clock app.log.10, app.log.9, app.log.
-func olderFirst(a, b *candidate) int {
-	return cmp.Or(cmp.Compare(a.stat.Modified, b.stat.Modified), len(b.real)-len(a.real), strings.Compare(b.real, a.real))
+func olderFirst(a stat, aPath string, b stat, bPath string) int {
+	return cmp.Or(cmp.Compare(a.Modified, b.Modified), len(bPath)-len(aPath), strings.Compare(bPath, aPath))
 }

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -42,6 +43,7 @@ func (p *prospector) look(now time.Time) {
 		prospector: p, now: now, first: p.scanned.IsZero(),
 		followed: make(map[node]bool, len(p.trails)), found: map[string]*candidate{}, names: map[string][]os.DirEntry{},
 	}
+	p.firstScan = cmp.Or(p.firstScan, now)
 	p.earlierProblems, p.problems = p.problems, map[string]string{}
 	inPlace := make(map[string]bool, len(p.trails))
 	for _, t := range p.trails {
@@ -63,6 +65,9 @@ func (p *prospector) look(now time.Time) {
 			}
 		}
 	}
+	// One slow scan says nothing of the next.
+	took := time.Since(began)
+	p.cost, p.lastCost = min(took, p.lastCost), took
 	s.recoverLost()
 	s.admitNew()
 	for home, r := range p.rotations {
@@ -71,7 +76,7 @@ func (p *prospector) look(now time.Time) {
 			delete(p.rotations, home)
 		}
 	}
-	p.candidates, p.scanned, p.cost = s.found, now, time.Since(began)
+	p.candidates, p.scanned = s.found, now
 }
 
 func (s *scan) explainEmpty(glob string) {
@@ -220,6 +225,6 @@ func (s *scan) unclaimed() []*candidate {
 			all = append(all, c)
 		}
 	}
-	slices.SortFunc(all, olderFirst)
+	slices.SortFunc(all, func(a, b *candidate) int { return olderFirst(a.stat, a.real, b.stat, b.real) })
 	return all
 }

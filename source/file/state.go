@@ -79,7 +79,7 @@ func openState(dir string, prospectors []*prospector, log *slog.Logger) (*state,
 	if damaged > 0 {
 		log.Warn("parts of the offsets file are damaged, so some lines may be sent again", "path", path, "parts", damaged)
 	}
-	slices.SortFunc(trails, func(a, b *trail) int { return a.Serial - b.Serial })
+	slices.SortFunc(trails, bySerial)
 	s.assign(trails, prospectors)
 	for _, t := range trails {
 		s.resume(t, held[t])

@@ -138,6 +138,8 @@ func (t *trail) forgetSent() { t.committed = min(t.committed, t.emitted) }
 // unfinished returns the marks that are still to be read.
 func (t *trail) unfinished() []mark { return t.Marks[t.finished-t.dropped:] }
 
+func bySerial(a, b *trail) int { return a.Serial - b.Serial }
+
 func (t *trail) buried() bool { return !t.Buried.IsZero() }
 
 // retired reports whether the file is no longer the live one of its log.
