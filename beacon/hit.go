@@ -50,17 +50,18 @@ func AppendPosition(dst []byte, position int) []byte {
 	return strconv.AppendInt(append(dst, '.'), int64(position), 10)
 }
 
+// HasPosition reports whether AppendPosition has added to a request id.
+func HasPosition(requestID []byte) bool {
+	return bytes.LastIndexByte(requestID, '.') > bytes.IndexByte(requestID, '-')
+}
+
 // EventID returns the event id that a request id stands for, or false if it is not MSEC-RANDOM.
 func EventID(requestID []byte) (event.ID, bool) {
-	const minRandom, maxRandom, milliDigits = 4, 80, 13
+	const minRandom, maxRandom, milliDigits = 4, 64, 13
 	clock, random, _ := bytes.Cut(requestID, []byte("-"))
-	if len(random) < minRandom || len(random) > maxRandom {
+	random, position, _ := bytes.Cut(random, []byte("."))
+	if len(random) < minRandom || len(random) > maxRandom || len(position) > maxRandom || !isAlphanumeric(random) || !isAlphanumeric(position) {
 		return event.ID{}, false
-	}
-	for _, c := range random {
-		if !isLetter(c) && !isDigit(c) && c != '.' {
-			return event.ID{}, false
-		}
 	}
 	milli, digits := int64(0), 0
 	for i, c := range clock {
@@ -78,6 +79,15 @@ func EventID(requestID []byte) (event.ID, bool) {
 
 func (h *Hit) isPrefetch() bool {
 	return len(h.Purpose) > 0 && (bytes.Contains(h.Purpose, []byte("prefetch")) || bytes.Contains(h.Purpose, []byte("preview")))
+}
+
+func isAlphanumeric(text []byte) bool {
+	for _, c := range text {
+		if !isDigit(c) && !isLetter(c) {
+			return false
+		}
+	}
+	return true
 }
 
 func isDigit(c byte) bool  { return c-'0' <= 9 }

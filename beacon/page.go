@@ -1,6 +1,9 @@
 package beacon
 
-import "bytes"
+import (
+	"bytes"
+	"slices"
+)
 
 // location is the part of a URL that says which page it is.
 type location struct {
@@ -22,10 +25,10 @@ func parseLocation(url []byte) (l location) {
 		url = url[end:]
 		l.onlyOrigin = len(url) == 0 || string(url) == "/"
 	}
+	url, fragment, _ := bytes.Cut(url, []byte("#"))
 	l.path = url[:indexOfByte(url, 0, '?')]
-	if path, fragment, found := bytes.Cut(l.path, []byte("#")); found &&
-		!bytes.HasPrefix(fragment, []byte("/")) && !bytes.HasPrefix(fragment, []byte("!")) {
-		l.path = path
+	if bytes.HasPrefix(fragment, []byte("/")) || bytes.HasPrefix(fragment, []byte("!")) {
+		l.path = slices.Concat(l.path, []byte("#"), fragment[:indexOfByte(fragment, 0, '?')])
 	}
 	if len(l.path) == 0 && len(l.host) > 0 {
 		l.path = []byte("/")

@@ -26,6 +26,14 @@ type Deduplicator interface {
 	Repeats() int64
 }
 
+// Repeats returns a sink's count of repeats, or 0 if its destination cannot tell.
+func Repeats(s Sink) int64 {
+	if deduplicator, ok := s.(Deduplicator); ok {
+		return deduplicator.Repeats()
+	}
+	return 0
+}
+
 // Checker is a Sink or source that can test its destination without writing an event.
 type Checker interface {
 	// Check reaches the destination. Its error names the fix.

@@ -12,8 +12,8 @@ import (
 // Making one does not need the origin to be up.
 type Source interface {
 	// Read returns the next events as soon as there are any, or an empty Batch after want.Wait.
-	// It returns io.EOF when a finite source has handed out everything. After any other error,
-	// which must lose nothing, it is called again following a pause.
+	// It returns io.EOF, with or after its last batch, when a finite source has handed out everything.
+	// After any other error, which must lose nothing, it is called again following a pause.
 	//
 	// One goroutine calls Read, and it reads on while earlier batches await their commit.
 	// ctx ends only at shutdown; batches already handed out may still be committed after that.

@@ -35,6 +35,7 @@ func (p *Pipeline) AddIntake(name, address string) (*Intake, error) {
 		return nil, err
 	}
 	in.pushed, in.Address = true, address
+	p.KeepRunning()
 	return &Intake{input: in, fanout: &p.fanout}, nil
 }
 

@@ -83,9 +83,7 @@ func (out *output) ledger() OutputLedger {
 		Health: worse(out.health.snapshot(), out.spoolHealth.snapshot()),
 	}
 	ledger.Received = ledger.Delivered + ledger.Pending + ledger.Dead
-	if deduplicator, ok := out.Sink.(sink.Deduplicator); ok {
-		ledger.Repeats = deduplicator.Repeats()
-	}
+	ledger.Repeats = sink.Repeats(out.Sink)
 	return ledger
 }
 

@@ -11,7 +11,6 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"slices"
 	"sync"
 	"time"
 
@@ -47,8 +46,15 @@ type Pipeline struct {
 	inputs  []*input
 	outputs []*output
 	fanout  fanout
+	endless bool
 
 	replaying sync.Mutex
+}
+
+// Exists reports whether a pipeline has run in dir.
+func Exists(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, outputsFolder))
+	return err == nil
 }
 
 // Open opens what earlier runs left in dir. The caller holds the folder's lock.
@@ -81,6 +87,9 @@ func (p *Pipeline) openLetters(dir string) (*spool.Spool, error) {
 	return spool.Open(dir, spool.Limits{Size: p.options.DeadLetterSize, Setting: "spool.dead_letter_size", MinFree: p.options.MinFreeDisk})
 }
 
+// KeepRunning makes Run go on after its inputs have ended.
+func (p *Pipeline) KeepRunning() { p.endless = true }
+
 // Run moves events until ctx ends, or until every input has ended and every spool is drained.
 // Stop whatever feeds an Intake before ending ctx.
 //
@@ -101,7 +110,7 @@ func (p *Pipeline) Run(ctx context.Context) error {
 		}
 	}
 	gaveUp := inputs.Wait()
-	if slices.ContainsFunc(p.inputs, func(in *input) bool { return in.pushed }) {
+	if p.endless {
 		<-ctx.Done()
 	}
 	var err error

@@ -252,5 +252,5 @@ func (s *Spool) Peek(yield func(event.Event) bool) error {
 func (s *Spool) Rewind() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.reader.position = s.committed
+	s.reader.position, s.reader.segment = s.committed, nil
 }

@@ -1,0 +1,8 @@
+package main
+
+import (
+	"os"
+	"syscall"
+)
+
+func reloadSignals() []os.Signal { return []os.Signal{syscall.SIGHUP} }

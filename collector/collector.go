@@ -1,0 +1,89 @@
+// Package collector is the public HTTP edge: it answers beacons with a GIF and hands on their events.
+//
+// Collector.answer holds all the logic. The fasthttp server and the net/http handler only adapt to it.
+package collector
+
+import (
+	"context"
+	"io"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/alogd/alogd/beacon"
+	"github.com/alogd/alogd/event"
+	"github.com/alogd/alogd/internal/units"
+)
+
+// Destination takes the events. A batch is not used after the call returns.
+type Destination interface {
+	// Append returns once the operating system holds the batch, and Write once the disk does.
+	Append(batch event.Batch) error
+	Write(ctx context.Context, batch event.Batch) error
+	// Refused counts a request that was turned away.
+	Refused(reason string)
+}
+
+// Limits bound one request.
+type Limits struct {
+	RequestHead units.Size `yaml:"request_head"`
+	// Body counts after decompression.
+	Body          units.Size `yaml:"body"`
+	EventsPerPost int        `yaml:"events_per_post"`
+	JSONDepth     int        `yaml:"json_depth"`
+	// RequestTime bounds reading a request and writing its reply, and IdleTime the wait for the next.
+	RequestTime time.Duration `yaml:"request_time"`
+	IdleTime    time.Duration `yaml:"idle_time"`
+}
+
+// DefaultLimits returns the default limits. IdleTime is longer than nginx's keepalive_timeout,
+// so that nginx never sends a request into a connection that we are closing.
+func DefaultLimits() Limits {
+	return Limits{
+		RequestHead: 64 * units.KiB, Body: units.MiB, EventsPerPost: 500, JSONDepth: event.DefaultMaxDepth,
+		RequestTime: 15 * time.Second, IdleTime: 90 * time.Second,
+	}
+}
+
+// Options are what a Collector is made of.
+type Options struct {
+	Parser      *beacon.Parser
+	Destination Destination
+	Limits      Limits
+	// AccessLog, if set, gets the lines of each accepted request in one Write, which must not block.
+	AccessLog io.Writer
+	// Script is served as /alog.js.
+	Script []byte
+	Log    *slog.Logger
+}
+
+// Collector is safe for concurrent use.
+type Collector struct {
+	Options
+	script  script
+	workers sync.Pool
+}
+
+// New returns a Collector.
+func New(options Options) *Collector {
+	c := &Collector{Options: options, script: newScript(options.Script)}
+	c.workers.New = func() any { return &worker{encoder: c.Parser.NewEncoder()} }
+	return c
+}
+
+// worker is the reusable memory for one request.
+type worker struct {
+	request   request
+	encoder   *beacon.Encoder
+	builder   event.Builder
+	events    event.Batch
+	requestID []byte
+	lines     []byte
+}
+
+func (c *Collector) release(w *worker) {
+	const maxKept = 256 << 10
+	if w.builder.Len()+len(w.request.body) <= maxKept {
+		c.workers.Put(w)
+	}
+}

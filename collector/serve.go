@@ -1,0 +1,25 @@
+package collector
+
+import (
+	"context"
+	"crypto/tls"
+	"net"
+
+	"github.com/alogd/alogd/internal/httpserve"
+)
+
+// Serve answers on the listener until ctx ends and the requests in progress are done.
+// With a TLS configuration it speaks HTTPS, with HTTP/2.
+func (c *Collector) Serve(ctx context.Context, listener net.Listener, secure *tls.Config) error {
+	if secure == nil {
+		return httpserve.Run(ctx, c.newFastServer(), listener)
+	}
+	server := httpserve.New(c.Handler(), c.Log)
+	server.ReadHeaderTimeout, server.ReadTimeout, server.WriteTimeout = c.Limits.RequestTime, c.Limits.RequestTime, 2*c.Limits.RequestTime
+	server.IdleTimeout = c.Limits.IdleTime
+	// net/http refuses without telling us, so it gets slack and the handler holds the limit.
+	server.MaxHeaderBytes = 4 * int(c.Limits.RequestHead)
+	secure = secure.Clone()
+	secure.NextProtos = []string{"h2", "http/1.1"}
+	return httpserve.Run(ctx, server, tls.NewListener(listener, secure))
+}
