@@ -112,6 +112,11 @@ func (in *instance) useLocalSearch(product searchProduct, config map[string]stri
 	if err := copySearchConfig(filepath.Join(home, "config"), configDir); err != nil {
 		return err
 	}
+	// Elasticsearch refuses a temporary folder that holds its configuration.
+	tempDir := filepath.Join(in.dir, "tmp")
+	if err := os.Mkdir(tempDir, 0o755); err != nil {
+		return err
+	}
 	config["network.host"] = "127.0.0.1"
 	config["path.data"], config["path.logs"] = filepath.Join(in.dir, "data"), filepath.Join(in.dir, "logs")
 	command := []string{filepath.Join(home, "bin", product.program)}
@@ -122,8 +127,8 @@ func (in *instance) useLocalSearch(product searchProduct, config map[string]stri
 		product.envPrefix + "_JAVA_HOME=" + javaHome,
 		product.envPrefix + "_JAVA_OPTS=" + jvmFlags,
 		product.envPrefix + "_PATH_CONF=" + configDir,
-		product.envPrefix + "_TMPDIR=" + in.dir,
-		"CLI_JAVA_OPTS=-Djava.io.tmpdir=" + in.dir, // Elasticsearch's launcher is a JVM of its own
+		product.envPrefix + "_TMPDIR=" + tempDir,
+		"CLI_JAVA_OPTS=-Djava.io.tmpdir=" + tempDir, // Elasticsearch's launcher is a JVM of its own
 	}}
 	return nil
 }
