@@ -20,37 +20,42 @@ import (
 	"github.com/alogd/alogd/internal/synth"
 )
 
-// The benchmarks' events are spread over these 30 days.
+const days = 30
+
+// The benchmarks' events are spread over this month.
 var (
 	monthStart = time.Date(2025, time.May, 1, 0, 0, 0, 0, time.UTC)
-	monthEnd   = monthStart.AddDate(0, 0, 30)
+	monthEnd   = monthStart.AddDate(0, 0, days)
 )
 
-// traffic yields the same batches of synthetic events for the same arguments. Each is valid until the next.
-func traffic(b *testing.B, count int, from, to time.Time, batchSize int) iter.Seq[event.Batch] {
+// traffic yields some days of a month of size events, the same each time. A batch is valid until the next.
+func traffic(b *testing.B, size, firstDay, endDay int) iter.Seq[event.Batch] {
 	countries := []string{"US", "CN", "DE", "IN", "BR", "JP", "GB", "FR", "CA", "KR"}
+	limits := Batching()
 	return func(yield func(event.Batch) bool) {
-		encoder, made := synth.NewEncoder(nil), 0
 		var builder event.Builder
 		var batch event.Batch
-		for request := range synth.New(1).Spread(count, from, to) {
-			e, err := encoder.Event(&builder, request)
-			if err != nil {
-				b.Fatal(err)
+		for day := firstDay; day < endDay; day++ {
+			encoder, start := synth.NewEncoder(nil), monthStart.AddDate(0, 0, day)
+			for request := range synth.New(uint64(day)).Spread(size*(day+1)/days-size*day/days, start, start.AddDate(0, 0, 1)) {
+				e, err := encoder.Event(&builder, request)
+				if err != nil {
+					b.Fatal(err)
+				}
+				// In place of a GeoIP database.
+				country := countries[int(request.ClientIP[len(request.ClientIP)-1])%len(countries)]
+				e.JSON = slices.Concat(e.JSON[:len(e.JSON)-1], []byte(`,"country":"`+country+`"}`))
+				if batch = append(batch, e); len(batch) < limits.Events && builder.Len() < limits.Bytes {
+					continue
+				}
+				if !yield(batch) {
+					return
+				}
+				batch = batch[:0]
+				builder.Reset()
 			}
-			made++
-			// In place of a GeoIP database.
-			country := countries[int(request.ClientIP[len(request.ClientIP)-1])%len(countries)]
-			e.JSON = slices.Concat(e.JSON[:len(e.JSON)-1], []byte(`,"country":"`+country+`"}`))
-			if batch = append(batch, e); len(batch) < batchSize && builder.Len() < Batching().Bytes && made < count {
-				continue
-			}
-			if !yield(batch) {
-				return
-			}
-			batch = batch[:0]
-			builder.Reset()
 		}
+		yield(batch)
 	}
 }
 
@@ -73,10 +78,8 @@ func openFilled(b *testing.B, folder string, size int) *Store {
 	if held == size {
 		return s
 	}
-	for batch := range traffic(b, size, monthStart, monthEnd, Batching().Events) {
-		if held -= len(batch); held < 0 {
-			require.NoError(b, s.Write(b.Context(), batch))
-		}
+	for batch := range traffic(b, size, held*days/size, days) {
+		require.NoError(b, s.Write(b.Context(), batch))
 	}
 	require.NoError(b, s.Close())
 	return openIn(b, folder)
@@ -114,7 +117,7 @@ func BenchmarkWrite(b *testing.B) {
 	for b.Loop() {
 		folder := b.TempDir()
 		s := openIn(b, folder)
-		events := timeWrites(b, s, traffic(b, 1_000_000, monthStart, monthStart.AddDate(0, 0, 3), Batching().Events))
+		events := timeWrites(b, s, traffic(b, 10_000_000, 0, 3))
 		require.NoError(b, s.Close())
 		file, err := os.Stat(filepath.Join(folder, databaseFile))
 		require.NoError(b, err)
@@ -128,7 +131,7 @@ func BenchmarkWriteRepeats(b *testing.B) {
 		s := openFilled(b, folder, size)
 		for b.Loop() {
 			before := s.Repeats()
-			timeWrites(b, s, traffic(b, size, monthStart, monthEnd, Batching().Events))
+			timeWrites(b, s, traffic(b, size, 0, days))
 			require.EqualValues(b, size, s.Repeats()-before)
 		}
 	})

@@ -148,19 +148,13 @@ func withoutMarks(text []byte) []byte {
 	return []byte(strings.ReplaceAll(strings.ReplaceAll(string(text), entryMark, "␞"), valueMark, "␟"))
 }
 
-// tables holds an appender for each table.
-type tables struct{ pageviews, others, pieces *duck.Appender }
-
 // appendTo adds the row to the table where it belongs.
-func (e *encoder) appendTo(to tables, k key, source event.Event) error {
+func (e *encoder) appendTo(tables map[string]*duck.Appender, k key, source event.Event) error {
 	scope := query.ScopeOf(e.texts[e.eventType], e.texts[e.url], e.texts[e.hit], e.prefetch)
 	bot := string(e.texts[e.device]) == query.BotDevice
-	table := to.others
-	if scope == query.Pageviews && !bot {
-		table = to.pageviews
-	}
+	table := tables[tableOf(scope, bot)]
 	if e.bytes > maxRowBytes {
-		if err := e.appendPieces(to.pieces, k, source); err != nil {
+		if err := e.appendPieces(tables[piecesTable], k, source); err != nil {
 			return err
 		}
 		e.shorten()

@@ -15,10 +15,9 @@ import (
 // group is the SQL for one grouping, and its result so far.
 type group struct {
 	query.Grouping
-	// keys holds the SQL for each field of By. That of a field in the extra column gives a list.
+	// keys holds the SQL for each field of By; that of a field in the extra column gives a list.
+	// Without By, the one key is the place of the event's row.
 	keys []string
-	// bucket is the SQL for the row that an event belongs to, if there is no By.
-	bucket string
 	// sample is the SQL for the metric's value, or empty.
 	sample string
 	// rows ends with the row of the missing values, if there is a By.
@@ -26,7 +25,7 @@ type group struct {
 }
 
 func newGroup(grouping query.Grouping, pages query.PageRules) *group {
-	g := &group{Grouping: grouping, bucket: "0"}
+	g := &group{Grouping: grouping}
 	if g.Metric != "" {
 		g.sample = sample(g.Metric)
 	}
@@ -45,9 +44,11 @@ func newGroup(grouping query.Grouping, pages query.PageRules) *group {
 		for i, t := range g.Times {
 			starts[i] = t.UnixMilli()
 		}
-		g.bucket = timeBucket(starts, 0)
+		g.keys = []string{"(" + timeBucket(starts, 0) + ")::BIGINT"}
 	case len(g.Ranges) > 0:
-		g.bucket = rangeBucket(g.sample, g.Ranges, 0)
+		g.keys = []string{"(" + rangeBucket(g.sample, g.Ranges, 0) + ")::BIGINT"}
+	case len(g.By) == 0:
+		g.keys = []string{"0::BIGINT"}
 	}
 	if len(g.By) == 0 {
 		g.rows = make([]query.Row, max(1, len(g.Times), len(g.Ranges)))
@@ -61,6 +62,22 @@ func (g *group) result() query.Result {
 	}
 	last := len(g.rows) - 1
 	return query.Result{Rows: g.rows[:last], Missing: g.rows[last]}
+}
+
+// plain reports whether the grouping sees each selected event once, under one key. Such groupings can share a scan.
+func (g *group) plain() bool {
+	if len(g.By) == 1 {
+		_, ok := single(g.By[0])
+		return ok && g.Metric == ""
+	}
+	return len(g.By) == 0 && g.Metric == ""
+}
+
+// total reports whether all events fall in one row.
+func (g *group) total() bool { return len(g.By) == 0 && len(g.rows) == 1 }
+
+func (g *group) empty() bool {
+	return !slices.ContainsFunc(g.rows, func(row query.Row) bool { return row.Count > 0 })
 }
 
 // keyNames returns the names that events gives the keys.
@@ -82,9 +99,6 @@ func (g *group) events(selected string) string {
 	if g.sample != "" {
 		columns = append(columns, g.sample+" AS sample")
 		selected += " AND " + g.sample + " IS NOT NULL"
-	}
-	if len(g.By) == 0 {
-		columns = append(columns, "("+g.bucket+")::BIGINT AS place")
 	}
 	for i, key := range g.keys {
 		columns = append(columns, key+" AS "+names[i])

@@ -18,13 +18,25 @@ const (
 	storageVersion = "v2.0.0"
 )
 
-// Pageviews by people have a table to themselves, so that the overview scans nothing else.
-// The tables have the same columns, and the view holds both.
+// Events are kept in three tables of the same columns, so that a view scans little but its own.
 const (
-	pageviewsTable = "pageviews"
+	pageviewsTable = "pageviews" // but not those of bots
+	actionsTable   = "actions"   // custom events and errors
 	othersTable    = "others"
-	eventsView     = "events"
+	eventsView     = "events" // all three
 )
+
+// tableOf returns the table of the events whose narrowest scope is the given one.
+func tableOf(scope query.Scope, bot bool) string {
+	switch {
+	case scope == query.Pageviews && !bot:
+		return pageviewsTable
+	case scope == query.CustomEvents || scope == query.Errors:
+		return actionsTable
+	default:
+		return othersTable
+	}
+}
 
 // DuckDB works on 2,048 rows at a time however large they are, and a checkpoint that runs out of memory
 // stops the database. So an event over maxRowBytes has a row with its values cut short, and is kept
@@ -130,12 +142,13 @@ func schema() string {
 	for _, field := range timingFields {
 		columns = append(columns, field+" DOUBLE")
 	}
-	return fmt.Sprintf(`BEGIN;
-		CREATE TABLE IF NOT EXISTS %[1]s (%[4]s);
-		CREATE TABLE IF NOT EXISTS %[2]s (%[4]s);
-		CREATE VIEW IF NOT EXISTS %[3]s AS FROM %[1]s UNION ALL FROM %[2]s;
-		CREATE TABLE IF NOT EXISTS %[5]s (%[6]s, number BIGINT, json VARCHAR, extra VARCHAR);
-		COMMIT`, pageviewsTable, othersTable, eventsView, strings.Join(columns, ", "), piecesTable, keyDefinition)
+	var sql string
+	for _, table := range []string{pageviewsTable, actionsTable, othersTable} {
+		sql += fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s (%s);", table, strings.Join(columns, ", "))
+	}
+	sql += fmt.Sprintf("CREATE VIEW IF NOT EXISTS %s AS FROM %s UNION ALL FROM %s UNION ALL FROM %s;", eventsView, pageviewsTable, actionsTable, othersTable)
+	sql += fmt.Sprintf("CREATE TABLE IF NOT EXISTS %s (%s, number BIGINT, json VARCHAR, extra VARCHAR);", piecesTable, keyDefinition)
+	return "BEGIN;" + sql + "COMMIT"
 }
 
 func scopeCode(scope query.Scope) int { return slices.Index(storedScopes[:], scope) }

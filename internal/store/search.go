@@ -47,9 +47,9 @@ func (s search) condition(ctx context.Context, conn *duck.Conn, during string) (
 	return condition, err
 }
 
-// holds is true where a text holds a word in any case.
+// holds is true where a text holds a word in any case. Unlike a regular expression, DuckDB works this out once for each distinct text.
 func holds(text, word string) string {
-	return "regexp_matches(" + text + ", " + duck.Text("(?i)"+regexp.QuoteMeta(marksReplaced(word))) + ")"
+	return "contains(lower(" + text + "), lower(" + duck.Text(marksReplaced(word)) + "))"
 }
 
 // extraHolds is true where the extra column has a value that follows start and holds a word in any case.

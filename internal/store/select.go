@@ -18,13 +18,15 @@ func from(ctx context.Context, conn *duck.Conn, s query.Selection) (string, erro
 	during := fmt.Sprintf("time >= %d AND time < %d", s.From.UnixMilli(), s.To.UnixMilli())
 	conditions := []string{during}
 	table := eventsView
-	switch {
-	case s.Scope == query.Pageviews && !s.Bots:
-		table = pageviewsTable
-	case s.Scope == query.Beacons:
+	switch s.Scope {
+	case query.Everything:
+	case query.Beacons:
 		conditions = append(conditions, fmt.Sprintf("scope > %d", scopeCode(query.Everything)))
-	case s.Scope != query.Everything:
+	default:
 		conditions = append(conditions, fmt.Sprintf("scope = %d", scopeCode(s.Scope)))
+		if own := tableOf(s.Scope, false); own == tableOf(s.Scope, s.Bots) {
+			table = own
+		}
 	}
 	if !s.Bots {
 		conditions = append(conditions, "bot = 0")
@@ -55,15 +57,24 @@ func single(field string) (string, bool) {
 	if field == event.IDField {
 		return idText, true
 	}
+	column, part := columnOf(field)
+	if part > 0 {
+		return fmt.Sprintf("nullif(split_part(%s, %s, %d), '')", column, duck.Text(entryMark), part), true
+	}
+	return column, column != ""
+}
+
+// columnOf returns a field's text column, if it has one. If it shares that column, part counts from 1 to its place in it.
+func columnOf(field string) (name string, part int) {
 	for _, column := range textColumns {
-		switch part := slices.Index(column.fields, field); {
-		case part >= 0 && len(column.fields) == 1:
-			return column.name, true
-		case part >= 0:
-			return fmt.Sprintf("nullif(split_part(%s, %s, %d), '')", column.name, duck.Text(entryMark), part+1), true
+		switch place := slices.Index(column.fields, field); {
+		case place >= 0 && len(column.fields) == 1:
+			return column.name, 0
+		case place >= 0:
+			return column.name, place + 1
 		}
 	}
-	return "", false
+	return "", 0
 }
 
 // entryStart returns what comes before each of a field's values in the extra column.
@@ -82,8 +93,9 @@ func equality(filter query.Filter, pages query.PageRules) string {
 // alternatives returns conditions of which one is true if the filter's field has any of its values.
 func alternatives(filter query.Filter, pages query.PageRules) []string {
 	column, isSingle := single(filter.Field)
+	shared, _ := columnOf(filter.Field)
 	start := entryStart(filter.Field)
-	conditions := []string{"false"}
+	var conditions []string
 	for _, value := range filter.Values {
 		switch value = marksReplaced(value); {
 		case value == "" && isSingle:
@@ -91,12 +103,14 @@ func alternatives(filter query.Filter, pages query.PageRules) []string {
 		case value == "":
 			conditions = append(conditions, "extra IS NULL OR NOT contains(extra, "+duck.Text(start)+")")
 		case filter.Field == event.IDField:
-			if id, ok := event.ParseID([]byte(value)); ok {
-				k := keyOf(id)
-				conditions = append(conditions, fmt.Sprintf("time = %d AND id_high = %d AND id_low = %d", k.time, k.high, k.low))
-			}
+			id, ok := event.ParseID([]byte(value))
+			k := keyOf(id)
+			conditions = append(conditions, fmt.Sprintf("%t AND time = %d AND id_high = %d AND id_low = %d", ok, k.time, k.high, k.low))
 		case filter.Field == query.PageField && slices.ContainsFunc(pages, func(r query.PageRule) bool { return r.String() == value }):
 			conditions = append(conditions, column+" = "+duck.Text(value), pageName(pages)+" = "+duck.Text(value))
+		case isSingle && shared != column:
+			// The first test is far cheaper, and few rows pass it.
+			conditions = append(conditions, "contains("+shared+", "+duck.Text(value)+") AND "+column+" = "+duck.Text(value))
 		case isSingle:
 			conditions = append(conditions, column+" = "+duck.Text(value))
 		default:

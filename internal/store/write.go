@@ -143,20 +143,25 @@ func insert(conn *duck.Conn, batch event.Batch, entries []entry) (refused []sink
 	if len(entries) == 0 {
 		return nil, nil
 	}
-	var to tables
-	for name, appender := range map[string]**duck.Appender{pageviewsTable: &to.pageviews, othersTable: &to.others, piecesTable: &to.pieces} {
-		if *appender, err = conn.NewAppender(name); err != nil {
+	tables := map[string]*duck.Appender{}
+	for _, name := range []string{pageviewsTable, actionsTable, othersTable, piecesTable} {
+		if tables[name], err = conn.NewAppender(name); err != nil {
 			return nil, err
 		}
-		defer (*appender).Close()
+		defer tables[name].Close()
 	}
 	row := newEncoder()
 	for _, e := range entries {
 		if err := row.split(batch[e.position]); err != nil {
 			refused = append(refused, sink.Failure{Position: e.position, Err: err})
-		} else if err := row.appendTo(to, e.key, batch[e.position]); err != nil {
+		} else if err := row.appendTo(tables, e.key, batch[e.position]); err != nil {
 			return nil, err
 		}
 	}
-	return refused, cmp.Or(to.pageviews.Flush(), to.others.Flush(), to.pieces.Flush())
+	for _, table := range tables {
+		if err := table.Flush(); err != nil {
+			return nil, err
+		}
+	}
+	return refused, nil
 }
