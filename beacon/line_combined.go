@@ -7,7 +7,8 @@ import (
 	"github.com/alogd/alogd/event"
 )
 
-var errNoAccessLine = errors.New("no access line: it is neither nginx JSON nor in the combined format")
+// ErrNoAccessLine is the error for a line in neither of the known formats.
+var ErrNoAccessLine = errors.New("no access line: it is neither nginx JSON nor in the combined format")
 
 // readCombined fills the hit from
 //
@@ -25,7 +26,7 @@ func (e *Encoder) readCombined(line []byte) (loggedTime []byte, err error) {
 	h.Status, line, _ = bytes.Cut(bytes.TrimLeft(line, " "), []byte(" "))
 	h.Size, line, _ = bytes.Cut(line, []byte(" "))
 	if request == nil || !event.IsNumber(h.Status) || (!event.IsNumber(h.Size) && string(h.Size) != "-") {
-		return nil, errNoAccessLine
+		return nil, ErrNoAccessLine
 	}
 	h.Referer, line = e.cutQuoted(line)
 	h.Agent, line = e.cutQuoted(line)

@@ -33,7 +33,7 @@ func rootCommand() *cobra.Command {
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return flagsFromEnvironment(cmd.Flags()) },
 	}
 	root.AddCommand(
-		serveCommand(), indexCommand(), shipCommand(),
+		serveCommand(), indexCommand(), shipCommand(), importCommand(),
 		statusCommand(), replayCommand(), checkCommand(), generateCommand(),
 	)
 	return root

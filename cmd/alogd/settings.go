@@ -11,6 +11,7 @@ import (
 	"github.com/alogd/alogd/internal/config"
 	"github.com/alogd/alogd/internal/pipeline"
 	"github.com/alogd/alogd/internal/tlsconf"
+	"github.com/alogd/alogd/internal/units"
 	"github.com/alogd/alogd/web/admin"
 	"github.com/alogd/alogd/web/api"
 )
@@ -40,7 +41,8 @@ type settings struct {
 
 type limits struct {
 	collector.Limits `yaml:",inline"`
-	Params           int `yaml:"params"`
+	Params           int        `yaml:"params"`
+	Line             units.Size `yaml:"line"`
 }
 
 type dashboardSettings struct {
@@ -52,7 +54,7 @@ func defaultSettings() *settings {
 	return &settings{
 		Data: "./data", Timezone: config.Zone{Location: time.UTC},
 		Listen: "127.0.0.1:8080", Beacons: beacons,
-		Limits:    limits{Limits: collector.DefaultLimits(), Params: beacons.MaxParams},
+		Limits:    limits{Limits: collector.DefaultLimits(), Params: beacons.MaxParams, Line: units.MiB},
 		Dashboard: dashboardSettings{Options: api.DefaultOptions()},
 		Spool:     pipeline.DefaultOptions(),
 	}
@@ -81,8 +83,8 @@ func (s *settings) validate() error {
 		"limits.request_head": int64(s.Limits.RequestHead), "limits.body": int64(s.Limits.Body),
 		"limits.events_per_post": int64(s.Limits.EventsPerPost), "limits.params": int64(s.Limits.Params),
 		"limits.json_depth": int64(s.Limits.JSONDepth), "limits.request_time": int64(s.Limits.RequestTime),
-		"limits.idle_time": int64(s.Limits.IdleTime),
-		"spool.max_size":   int64(s.Spool.MaxSize), "spool.dead_letter_size": int64(s.Spool.DeadLetterSize),
+		"limits.idle_time": int64(s.Limits.IdleTime), "limits.line": int64(s.Limits.Line),
+		"spool.max_size": int64(s.Spool.MaxSize), "spool.dead_letter_size": int64(s.Spool.DeadLetterSize),
 	} {
 		if value <= 0 {
 			err = errors.Join(err, fmt.Errorf("%s must be above 0: leave it out for the default", name))
