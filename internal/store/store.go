@@ -24,6 +24,7 @@ import (
 const (
 	formatFile   = "format"
 	databaseFile = "events.duckdb"
+	logFile      = databaseFile + ".wal"
 
 	minMemory = 256 * units.MiB
 	// memoryPerThread is what a thread needs to scan and group. More threads than fit would only run out of it.
@@ -81,7 +82,7 @@ func (s *Store) prepareFolder() error {
 	if err := durable.MkdirAll(s.folder, 0o700); err != nil {
 		return err
 	}
-	// DuckDB makes its log and spill files with the process's umask, so the folder must guard them.
+	// DuckDB makes its files with the process's umask, so the folder must guard them.
 	if err := os.Chmod(s.folder, 0o700); err != nil {
 		return err
 	}
@@ -129,7 +130,13 @@ func (s *Store) open() error {
 		return err
 	}
 	s.db = db
+	s.restrictLog()
 	return nil
+}
+
+// restrictLog keeps the log private in a copy of the folder too. DuckDB makes a new one after each checkpoint.
+func (s *Store) restrictLog() {
+	_ = os.Chmod(filepath.Join(s.folder, logFile), 0o600) // there may be none just now
 }
 
 // Close waits for the calls in progress and closes the file.

@@ -87,7 +87,7 @@ func TestFilesAreTheOwnersAlone(t *testing.T) {
 	folder := filepath.Join(t.TempDir(), "it's 100% odd#")
 	require.NoError(t, os.Mkdir(folder, 0o755))
 	require.NoError(t, openIn(t, folder).Write(t.Context(), sinktest.Events(0, 1)))
-	for _, name := range []string{".", formatFile, databaseFile} {
+	for _, name := range []string{".", formatFile, databaseFile, logFile} {
 		info, err := os.Stat(filepath.Join(folder, name))
 		require.NoError(t, err)
 		assert.Zero(t, info.Mode()&0o077, name)

@@ -31,6 +31,7 @@ func (s *Store) Write(ctx context.Context, batch event.Batch) error {
 	if err != nil {
 		return s.explain("write to the store", err)
 	}
+	s.restrictLog()
 	s.repeats.Add(int64(len(batch) - len(entries)))
 	return outcome.OrNil()
 }
