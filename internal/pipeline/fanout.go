@@ -1,47 +1,73 @@
 package pipeline
 
 import (
-	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 
 	"github.com/alogd/alogd/event"
 	"github.com/alogd/alogd/internal/spool"
 )
 
-// fanout copies events into the spools of the configured outputs.
+// fanout appends to the spools on behalf of every input, so that room found is not taken by another.
 type fanout struct {
+	// outputs are the configured ones.
 	outputs []*output
+	// routes is nil while every event goes to every output.
+	routes atomic.Pointer[routes]
 
 	mu sync.Mutex
-	// lacked is the size of the last batch that found no room. Until that much fits, we are not ready.
-	lacked int64
+	// lacking is the last spool that had no room, for lacked bytes. Until that much fits, we are not ready.
+	lacking *spool.Spool
+	lacked  int64
 }
 
-// append hands the batch to every spool, or to none if one lacks room.
-// It appends to marks what sync needs.
-func (f *fanout) append(marks []spool.Mark, batch event.Batch) ([]spool.Mark, error) {
+// share is the part of a batch that goes to one spool.
+type share struct {
+	to     *spool.Spool
+	events event.Batch
+}
+
+// receipt stands for a share that is appended, and may not be on disk yet.
+type receipt struct {
+	from *spool.Spool
+	mark spool.Mark
+}
+
+// append hands each spool its share, or hands out none if one lacks room and limits are heeded.
+func (f *fanout) append(receipts []receipt, shares []share, heedLimits bool) ([]receipt, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.lacked = spool.Size(batch)
-	if err := f.room(f.lacked); err != nil {
-		return marks, err
-	}
-	f.lacked = 0
-	for _, out := range f.outputs {
-		mark, err := out.spool.Append(batch)
-		if err != nil {
-			return marks, err
+	if heedLimits {
+		if err := f.reserve(shares); err != nil {
+			return receipts, err
 		}
-		marks = append(marks, mark)
 	}
-	return marks, nil
+	for _, s := range shares {
+		if len(s.events) == 0 {
+			continue
+		}
+		mark, err := s.to.Append(s.events)
+		if err != nil {
+			return receipts, err
+		}
+		receipts = append(receipts, receipt{s.to, mark})
+	}
+	return receipts, nil
 }
 
-func (f *fanout) room(size int64) error {
-	for _, out := range f.outputs {
-		if err := out.spool.Room(size); err != nil {
+func (f *fanout) reserve(shares []share) error {
+	for _, s := range shares {
+		if len(s.events) == 0 {
+			continue
+		}
+		size := spool.Size(s.events)
+		if err := s.to.Room(size); err != nil {
+			f.lacking, f.lacked = s.to, size
 			return err
+		}
+		if s.to == f.lacking {
+			f.lacking = nil
 		}
 	}
 	return nil
@@ -50,21 +76,20 @@ func (f *fanout) room(size int64) error {
 func (f *fanout) ready() error {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.room(f.lacked)
+	for _, out := range f.outputs {
+		if err := out.spool.Room(0); err != nil {
+			return err
+		}
+	}
+	if f.lacking == nil {
+		return nil
+	}
+	return f.lacking.Room(f.lacked)
 }
 
-func (f *fanout) sync(marks []spool.Mark) error {
-	var err error
-	for i, mark := range marks {
-		err = errors.Join(err, f.outputs[i].spool.Sync(mark))
+func syncAll(receipts []receipt) (err error) {
+	for _, r := range receipts {
+		err = errors.Join(err, r.from.Sync(r.mark))
 	}
 	return err
-}
-
-func (f *fanout) write(_ context.Context, batch event.Batch) error {
-	marks, err := f.append(nil, batch)
-	if err != nil {
-		return err
-	}
-	return f.sync(marks)
 }

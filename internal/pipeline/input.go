@@ -25,13 +25,14 @@ type Input struct {
 	// Replayable is set if the origin keeps what is not committed, as a file or a broker does.
 	// With one output, such an input needs no spool.
 	Replayable bool
+	// Label, if set, replaces the label of each event.
+	Label string
 }
 
 // The numbers in an input's counts file.
 const (
 	routedCount = iota
 	filteredCount
-	unmatchedCount
 	inputCounts
 )
 
@@ -41,6 +42,11 @@ type input struct {
 	pushed     bool
 	unreadable *spool.Spool
 	counts     *tally.File
+	dispatcher dispatcher
+	// unmatched holds the letters of the events that no rule took. Those before released are due for a replay.
+	unmatched *spool.Spool
+	released  *tally.File
+	pulse     pulse
 	// health is the source's, and spoolHealth that of appending to the spools.
 	health, spoolHealth health
 
@@ -94,29 +100,48 @@ func (p *Pipeline) input(name string) (in *input, err error) {
 	if in.counts, err = tally.Open(filepath.Join(dir, "counts"), inputCounts); err != nil {
 		return nil, err
 	}
+	if in.unmatched, err = p.openLetters(filepath.Join(dir, "unmatched")); err != nil {
+		return nil, err
+	}
+	if in.released, err = tally.Open(filepath.Join(dir, "unmatched", "released"), 1); err != nil {
+		return nil, err
+	}
+	in.dispatcher.sorter = sorter{input: in, fanout: &p.fanout}
 	p.inputs = append(p.inputs, in)
 	return in, nil
 }
 
+// Read reads the source, and watches for heartbeats.
+func (in *input) Read(ctx context.Context, want source.Want) (source.Batch, error) {
+	batch, err := in.Source.Read(ctx, want)
+	in.pulse.watch(batch.Events)
+	return batch, err
+}
+
 func (p *Pipeline) inputPump(in *input) *pump {
-	count := func(f *flight) { in.counts.Add(int64(len(f.events)), int64(f.filtered)) }
 	if outputs := p.fanout.outputs; in.Replayable && len(outputs) == 1 {
 		out := outputs[0]
 		return &pump{
-			from: in.Source, to: out.Sink, batching: out.Batching,
+			from: newBypass(in, &p.fanout), to: out.Sink, batching: out.Batching,
 			refused: out.refused, unreadable: in.unreadable,
 			reading: &in.health, writing: &out.health,
 			took: func(f *flight) { out.bypassing.Add(int64(len(f.events))) },
 			done: func(f *flight) {
-				count(f)
+				in.counts.Add(int64(len(f.events)), int64(f.filtered))
+				out.pulse.watch(f.events)
 				out.bypassed.Add(int64(len(f.events)))
 				out.bypassing.Add(-int64(len(f.events)))
 			},
 		}
 	}
 	return &pump{
-		from: in.Source, to: writerFunc(p.fanout.write), batching: spoolBatching(),
-		unreadable: in.unreadable, reading: &in.health, writing: &in.spoolHealth, done: count,
+		from: in, to: &in.dispatcher, batching: spoolBatching(),
+		unreadable: in.unreadable, reading: &in.health, writing: &in.spoolHealth,
+		done: func(f *flight) { // the dispatcher has counted the events
+			if f.filtered > 0 {
+				in.counts.Add(0, int64(f.filtered))
+			}
+		},
 	}
 }
 
@@ -132,5 +157,5 @@ func (in *input) close() error {
 	if in.Source != nil {
 		err = in.Source.Close()
 	}
-	return errors.Join(err, in.unreadable.Close(), in.counts.Close())
+	return errors.Join(err, in.unreadable.Close(), in.counts.Close(), in.unmatched.Close(), in.released.Close())
 }

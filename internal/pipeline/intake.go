@@ -6,19 +6,17 @@ import (
 	"sync"
 
 	"github.com/alogd/alogd/event"
-	"github.com/alogd/alogd/internal/spool"
 )
 
 // Intake is an input whose caller brings the events and answers the sender itself, as the collector does.
 // It is safe for concurrent use.
 type Intake struct {
-	input  *input
-	fanout *fanout
+	input *input
 
-	mu    sync.Mutex
-	open  *group
-	spare event.Batch
-	marks []spool.Mark
+	mu       sync.Mutex
+	open     *group
+	spare    event.Batch
+	receipts []receipt
 }
 
 // group is the events of the calls to Append that share one write.
@@ -36,10 +34,13 @@ func (p *Pipeline) AddIntake(name, address string) (*Intake, error) {
 	}
 	in.pushed, in.Address = true, address
 	p.KeepRunning()
-	return &Intake{input: in, fanout: &p.fanout}, nil
+	return &Intake{input: in}, nil
 }
 
-// Append returns once the operating system holds the batch for every output. It is synced within 100 ms.
+// SetLabel gives every event that label. Call it before the first event.
+func (in *Intake) SetLabel(label string) { in.input.Label = label }
+
+// Append returns once the operating system holds the batch for each of its outputs. It is synced within 100 ms.
 //
 // The first caller lets other runnable goroutines add their events, then writes for all of them.
 // Under load that turns a system call per beacon into one per dozens, and when idle it delays nothing.
@@ -59,8 +60,8 @@ func (in *Intake) Append(batch event.Batch) error {
 	runtime.Gosched()
 
 	in.mu.Lock()
-	in.marks, g.err = in.fanout.append(in.marks[:0], g.events)
-	in.record(g.events, g.err)
+	in.receipts, g.err = in.input.dispatcher.append(in.receipts[:0], g.events, true)
+	in.record(g.err)
 	clear(g.events)
 	in.open, in.spare = nil, g.events
 	in.mu.Unlock()
@@ -68,20 +69,19 @@ func (in *Intake) Append(batch event.Batch) error {
 	return g.err
 }
 
-// Write returns once the batch is on disk for every output.
+// Write returns once the batch is on disk for each of its outputs.
 func (in *Intake) Write(ctx context.Context, batch event.Batch) error {
-	err := in.fanout.write(ctx, batch)
-	in.record(batch, err)
+	err := in.input.dispatcher.Write(ctx, batch)
+	in.record(err)
 	return err
 }
 
-func (in *Intake) record(batch event.Batch, err error) {
+func (in *Intake) record(err error) {
 	if err != nil {
 		in.input.spoolHealth.failed(err)
 		return
 	}
 	in.input.spoolHealth.succeeded()
-	in.input.counts.Add(int64(len(batch)))
 }
 
 // Refused counts a request that was turned away.

@@ -21,10 +21,12 @@ type InputLedger struct {
 	Accepted   int64 `json:"accepted"`
 	Routed     int64 `json:"routed"`
 	Filtered   int64 `json:"filtered"`
-	Unmatched  int64 `json:"unmatched"`
+	// Unmatched counts the events that are set aside because no rule took them. A replay routes them again.
+	Unmatched int64 `json:"unmatched"`
 	// Dead counts the records that were no events, and Refused the requests turned away since the start.
-	Dead    int64            `json:"dead"`
-	Refused map[string]int64 `json:"refused"`
+	Dead      int64            `json:"dead"`
+	Refused   map[string]int64 `json:"refused"`
+	Heartbeat *Heartbeat       `json:"heartbeat,omitempty"`
 	Health
 }
 
@@ -38,9 +40,10 @@ type OutputLedger struct {
 	Pending    int64  `json:"pending"`
 	Dead       int64  `json:"dead"`
 	// Repeats counts, since the start, the delivered events that the destination already held.
-	Repeats    int64 `json:"repeats"`
-	SpoolBytes int64 `json:"spool_bytes"`
-	DeadBytes  int64 `json:"dead_bytes"`
+	Repeats    int64      `json:"repeats"`
+	SpoolBytes int64      `json:"spool_bytes"`
+	DeadBytes  int64      `json:"dead_bytes"`
+	Heartbeat  *Heartbeat `json:"heartbeat,omitempty"`
 	Health
 }
 
@@ -57,14 +60,14 @@ func (p *Pipeline) Ledger() Ledger {
 }
 
 func (in *input) ledger() InputLedger {
-	counts := in.counts.Numbers()
+	counts, unmatched := in.counts.Numbers(), in.unmatched.Stats().Pending()
 	in.refusalsMu.Lock()
 	defer in.refusalsMu.Unlock()
 	return InputLedger{
 		Name: in.Name, Address: in.Address, Configured: in.Source != nil || in.pushed,
-		Accepted: counts[routedCount] + counts[filteredCount] + counts[unmatchedCount],
-		Routed:   counts[routedCount], Filtered: counts[filteredCount], Unmatched: counts[unmatchedCount],
-		Dead: in.unreadable.Stats().Pending(), Refused: maps.Clone(in.refusals),
+		Accepted: counts[routedCount] + counts[filteredCount] + unmatched,
+		Routed:   counts[routedCount], Filtered: counts[filteredCount], Unmatched: unmatched,
+		Dead: in.unreadable.Stats().Pending(), Refused: maps.Clone(in.refusals), Heartbeat: in.pulse.last.Load(),
 		Health: worse(in.health.snapshot(), in.spoolHealth.snapshot()),
 	}
 }
@@ -79,7 +82,7 @@ func (out *output) ledger() OutputLedger {
 		Delivered:  max(0, finished-refused.Appended-damaged.Appended),
 		Pending:    spooled.Pending() + bypassing,
 		Dead:       refused.Pending() + damaged.Pending(),
-		SpoolBytes: spooled.Bytes, DeadBytes: refused.Bytes + damaged.Bytes,
+		SpoolBytes: spooled.Bytes, DeadBytes: refused.Bytes + damaged.Bytes, Heartbeat: out.pulse.last.Load(),
 		Health: worse(out.health.snapshot(), out.spoolHealth.snapshot()),
 	}
 	ledger.Received = ledger.Delivered + ledger.Pending + ledger.Dead

@@ -25,16 +25,21 @@ func beginLetter(b *event.Builder, reason error) {
 }
 
 func appendRefusedLetters(letters, batch event.Batch, refused []sink.Failure) event.Batch {
-	b := event.Builder{MaxDepth: math.MaxInt}
+	var b event.Builder
 	for _, failure := range refused {
-		original := batch[failure.Position]
-		beginLetter(&b, failure.Err)
-		_ = b.AddJSON(eventField, original.JSON) // an event is valid JSON
-		letter := b.Finish()
-		letter.Tag, letter.Label = original.Tag, original.Label
-		letters = append(letters, letter)
+		letters = append(letters, wrap(&b, batch[failure.Position], failure.Err))
 	}
 	return letters
+}
+
+// wrap makes the letter of an event that can be replayed.
+func wrap(b *event.Builder, original event.Event, reason error) event.Event {
+	b.MaxDepth = math.MaxInt
+	beginLetter(b, reason)
+	_ = b.AddJSON(eventField, original.JSON) // an event is valid JSON
+	letter := b.Finish()
+	letter.Tag, letter.Label = original.Tag, original.Label
+	return letter
 }
 
 func unreadableLetters(records []source.Unreadable) event.Batch {
@@ -53,7 +58,7 @@ func unreadableLetters(records []source.Unreadable) event.Batch {
 	return letters
 }
 
-// unwrap turns the letters of refused events back into those events.
+// unwrap turns the letters that wrap made back into their events.
 func unwrap(letters event.Batch) {
 	for i := range letters {
 		letters[i].JSON = letters[i].Get(eventField)

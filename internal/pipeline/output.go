@@ -30,11 +30,12 @@ type output struct {
 	// bypassed counts the finished events that skipped the spool, and bypassing those on their way.
 	bypassed  *tally.File
 	bypassing atomic.Int64
+	pulse     pulse
 	// health is the sink's, and spoolHealth that of reading the spool.
 	health, spoolHealth health
 }
 
-// AddOutput adds a destination for every event. The pipeline closes its sink.
+// AddOutput adds a destination. The pipeline closes its sink.
 func (p *Pipeline) AddOutput(config Output) error {
 	out, err := p.output(config.Name)
 	if err == nil && out.Sink != nil {
@@ -87,6 +88,7 @@ func (out *output) drain(ctx phases) error {
 		from: out.spool, to: out.Sink, batching: out.Batching,
 		refused: out.refused, unreadable: out.damaged,
 		reading: &out.spoolHealth, writing: &out.health,
+		done: func(f *flight) { out.pulse.watch(f.events) },
 	}
 	return p.run(ctx)
 }

@@ -1,7 +1,8 @@
 // Package pipeline moves events from inputs to outputs without losing any.
 //
-// An input's events are appended to the spool of each output, and each output drains its own, so outputs
-// are independent until one spool is full. Both halves are the same loop: see pump.
+// An input's events are appended to the spool of each output that the routes name, or of all without routes.
+// Each output drains its own, so outputs are independent until one spool is full.
+// Both halves are the same loop: see pump.
 package pipeline
 
 import (
@@ -84,7 +85,8 @@ func eachFolder(dir string, visit func(name string) error) error {
 }
 
 func (p *Pipeline) openLetters(dir string) (*spool.Spool, error) {
-	return spool.Open(dir, spool.Limits{Size: p.options.DeadLetterSize, Setting: "spool.dead_letter_size", MinFree: p.options.MinFreeDisk})
+	// Half the floor: a spool that has filled the disk must still be able to drain.
+	return spool.Open(dir, spool.Limits{Size: p.options.DeadLetterSize, Setting: "spool.dead_letter_size", MinFree: p.options.MinFreeDisk / 2})
 }
 
 // KeepRunning makes Run go on after its inputs have ended.
@@ -104,6 +106,7 @@ func (p *Pipeline) Run(ctx context.Context) error {
 	for _, out := range p.fanout.outputs {
 		outputs.Go(func() error { return out.drain(phases{read: writeCtx, retry: ctx, write: writeCtx}) })
 	}
+	inputs.Go(func() error { return p.rerouteReleased(ctx) })
 	for _, in := range p.inputs {
 		if in.Source != nil {
 			inputs.Go(func() error { return p.inputPump(in).run(phases{read: ctx, retry: ctx, write: writeCtx}) })

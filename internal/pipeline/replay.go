@@ -15,6 +15,7 @@ import (
 // If from has left the configuration, its spool moves too. It returns how many events it moved.
 //
 // An empty from stands for every output's own dead letters, and an empty into for from itself.
+// With both empty, the unmatched events of every input are routed again too.
 func (p *Pipeline) Replay(ctx context.Context, from, into string) (moved int64, err error) {
 	p.replaying.Lock()
 	defer p.replaying.Unlock()
@@ -22,6 +23,9 @@ func (p *Pipeline) Replay(ctx context.Context, from, into string) (moved int64, 
 		if name != "" && p.findOutput(name) == nil {
 			return 0, fmt.Errorf("no output is named %q: alogd status lists them", name)
 		}
+	}
+	if from == "" && into == "" {
+		moved, err = p.releaseUnmatched(ctx)
 	}
 	for _, out := range p.outputs {
 		if from != "" && out.Name != from {
@@ -96,6 +100,7 @@ func (p *Pipeline) ListDeadLetters(w io.Writer) (err error) {
 	}
 	for _, in := range p.inputs {
 		list("input", in.Name, in.unreadable)
+		list("input", in.Name, in.unmatched)
 	}
 	for _, out := range p.outputs {
 		list("output", out.Name, out.refused)
