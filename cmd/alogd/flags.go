@@ -51,7 +51,7 @@ func (c *commandLine) addAdmin(fallback string) {
 func (c *commandLine) load() (s *settings, err error) {
 	s = c.settings
 	if c.configPath != "" {
-		if err := config.Load(c.configPath, s); err != nil {
+		if err := c.readFile(); err != nil {
 			return nil, err
 		}
 	}
@@ -65,6 +65,21 @@ func (c *commandLine) load() (s *settings, err error) {
 		c.to = []string{"store:"}
 	}
 	return s, errors.Join(replaceEndpoints(&s.Inputs, "--from", c.from), replaceEndpoints(&s.Outputs, "--to", c.to), s.validate())
+}
+
+func (c *commandLine) readFile() error {
+	file, err := config.Read(c.configPath)
+	if err != nil {
+		return err
+	}
+	if !isJfilebeat(file) {
+		return file.Decode(c.settings)
+	}
+	ignored, err := c.settings.readJfilebeat(file, len(c.to) > 0)
+	if len(ignored) > 0 {
+		fmt.Fprintf(os.Stderr, "alogd: warning: %s: ignored, as jfilebeat ignores them: %s\n", c.configPath, strings.Join(ignored, ", "))
+	}
+	return err
 }
 
 func replaceEndpoints(endpoints *[]config.Endpoint, flag string, urls []string) error {

@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"encoding"
 	"errors"
 	"fmt"
@@ -33,10 +34,7 @@ type nodeDecoder interface {
 // It differs from the YAML library's own decoding in naming the setting and suggesting a fix,
 // and in taking dotted keys, one value for a list, and plain seconds for a duration.
 func (o origin) decode(node *yaml.Node, target reflect.Value, path string) error {
-	if node.Kind == yaml.AliasNode {
-		node = node.Alias
-	}
-	if node.ShortTag() == "!!null" {
+	if node = unalias(node); node.ShortTag() == "!!null" {
 		return nil
 	}
 	switch custom := target.Addr().Interface().(type) {
@@ -145,30 +143,41 @@ func suggestField(name string, fields map[string]reflect.Value) string {
 	return Suggest(name, names)
 }
 
-// eachPair visits the keys of a mapping, those merged in by "<<" first. It gathers every error.
+// eachPair visits the keys of a mapping, and those merged in by "<<" that it does not set itself. It gathers every error.
 func (o origin) eachPair(node *yaml.Node, path string, visit func(key, value *yaml.Node) error) (err error) {
-	if node.Kind == yaml.AliasNode {
-		node = node.Alias
+	if node = unalias(node); node.Kind != yaml.MappingNode {
+		return o.notMapping(node, path)
 	}
-	if node.Kind != yaml.MappingNode {
-		return o.errorf(node, `%s takes indented "name: value" lines`, orWhole(path))
-	}
-	for i := 0; i < len(node.Content); i += 2 {
-		if node.Content[i].Value == "<<" {
-			err = errors.Join(err, o.eachPair(node.Content[i+1], path, visit))
-		}
-	}
+	var merged []*yaml.Node
 	seen := map[string]int{}
-	for i := 0; i < len(node.Content); i += 2 {
-		key := node.Content[i]
-		if line, twice := seen[key.Value]; twice && key.Line > 0 {
+	for pair := range slices.Chunk(node.Content, 2) {
+		key, value := pair[0], pair[1]
+		switch line, twice := seen[key.Value]; {
+		case key.Value == "<<" && value.Kind == yaml.SequenceNode:
+			merged = append(merged, value.Content...)
+		case key.Value == "<<":
+			merged = append(merged, value)
+		case twice && key.Line > 0:
 			err = errors.Join(err, o.errorf(key, "%q is already set on line %d: keep one", join(path, key.Value), line))
-		} else if key.Value != "<<" {
+		default:
 			seen[key.Value] = key.Line
-			err = errors.Join(err, visit(key, node.Content[i+1]))
+			err = errors.Join(err, visit(key, value))
 		}
+	}
+	for _, other := range merged {
+		err = errors.Join(err, o.eachPair(other, path, func(key, value *yaml.Node) error {
+			if _, set := seen[key.Value]; set {
+				return nil
+			}
+			seen[key.Value] = key.Line
+			return visit(key, value)
+		}))
 	}
 	return err
+}
+
+func (o origin) notMapping(node *yaml.Node, path string) error {
+	return o.errorf(node, `%s takes indented "name: value" lines`, cmp.Or(path, "this place"))
 }
 
 func (o origin) decodeScalar(node *yaml.Node, target reflect.Value, path string) error {
@@ -233,10 +242,3 @@ func parseDuration(into *time.Duration, text string) error {
 }
 
 func join(path, name string) string { return strings.TrimPrefix(path+"."+name, ".") }
-
-func orWhole(path string) string {
-	if path == "" {
-		return "this place"
-	}
-	return path
-}

@@ -51,11 +51,7 @@ func (e Endpoint) Address() string {
 
 // Decode fills the structs that targets point to from the endpoint's settings.
 func (e Endpoint) Decode(targets ...any) error {
-	values := make([]reflect.Value, len(targets))
-	for i, target := range targets {
-		values[i] = reflect.ValueOf(target).Elem()
-	}
-	return e.origin.decodeFields(e.settings, "", values...)
+	return Section{e.origin, e.settings}.Decode(targets...)
 }
 
 // Errorf returns an error that points at the endpoint.
@@ -92,12 +88,12 @@ func (e *Endpoint) decodeNode(o origin, node *yaml.Node) error {
 	for _, name := range slices.Sorted(maps.Keys(query)) {
 		value := &yaml.Node{Kind: yaml.SequenceNode, Line: node.Line}
 		for _, text := range query[name] {
-			value.Content = append(value.Content, &yaml.Node{Kind: yaml.ScalarNode, Tag: "!!str", Line: node.Line, Value: text})
+			value.Content = append(value.Content, textNode(text, node.Line))
 		}
 		if len(value.Content) == 1 {
 			value = value.Content[0]
 		}
-		err = errors.Join(err, take(&yaml.Node{Kind: yaml.ScalarNode, Line: node.Line, Value: name}, value))
+		err = errors.Join(err, take(textNode(name, node.Line), value))
 	}
 	if e.Name == "" {
 		e.Name = e.Kind()
