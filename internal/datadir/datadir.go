@@ -101,7 +101,7 @@ func Key(path string) ([]byte, error) {
 		key = []byte(rand.Text() + rand.Text() + "\n")
 		err = durable.WriteFile(file, key)
 	}
-	if key = bytes.TrimSpace(key); err == nil && len(key) == 0 {
+	if key = bytes.TrimSpace(bytes.TrimPrefix(key, []byte("\ufeff"))); err == nil && len(key) == 0 {
 		err = fmt.Errorf("%s is empty: restore it, or delete it to have a new key made", file)
 	}
 	return key, err

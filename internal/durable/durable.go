@@ -18,6 +18,7 @@ func WriteFile(path string, content []byte) error {
 	}
 	_, err = file.Write(content)
 	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
+		_ = os.Remove(temporary) // the disk may be full
 		return err
 	}
 	if err := os.Rename(temporary, path); err != nil {

@@ -6,9 +6,11 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/alogd/alogd/event"
+	"github.com/alogd/alogd/internal/durable"
 	"github.com/alogd/alogd/internal/units"
 )
 
@@ -18,7 +20,7 @@ var ErrFull = errors.New("no room")
 const (
 	maxSegmentSize = 16 << 20
 	// maxKeptBuffer keeps one huge batch from pinning its size in memory.
-	maxKeptBuffer = 4 << 20
+	maxKeptBuffer = 3 << 20
 )
 
 // Size returns the room that a batch takes in a spool.
@@ -37,7 +39,7 @@ func (s *Spool) Room(need int64) error {
 		return fmt.Errorf("%w: %s holds its limit of %s (%s)", ErrFull, s.dir, s.limits.Size, s.limits.Setting)
 	}
 	if free := s.disk.free(s.dir); free-need < int64(s.limits.MinFree) {
-		return fmt.Errorf("%w: the disk of %s has %s free, and spool.min_free_disk is %s", ErrFull, s.dir, units.Size(free), s.limits.MinFree)
+		return fmt.Errorf("%w: the disk of %s has %s free, and %s must stay free (spool.min_free_disk)", ErrFull, s.dir, units.Size(free), s.limits.MinFree)
 	}
 	return s.syncer.failure
 }
@@ -54,9 +56,9 @@ func (s *Spool) Append(batch event.Batch) (Mark, error) {
 	if err != nil {
 		return Mark{}, err
 	}
-	encoded := s.encoded[:0]
+	encoded, now := slices.Grow(s.encoded[:0], int(Size(batch))), time.Now().Unix()
 	for i := range batch {
-		encoded = appendRecord(encoded, s.next+int64(i), &batch[i])
+		encoded = appendRecord(encoded, s.next+int64(i), now, &batch[i])
 	}
 	if cap(encoded) <= maxKeptBuffer {
 		s.encoded = encoded
@@ -80,10 +82,7 @@ func (s *Spool) activeSegment() (*segment, error) {
 		return s.segments[count-1], nil
 	}
 	path := filepath.Join(s.dir, fmt.Sprintf("%019d%s", s.next, segmentSuffix))
-	if count := len(s.segments); count > 0 && s.segments[count-1].path == path {
-		s.segments = s.segments[:count-1] // it never got a record
-	}
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o600)
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +111,7 @@ type diskGauge struct {
 
 func (g *diskGauge) free(dir string) int64 {
 	if time.Since(g.measured) > 250*time.Millisecond {
-		g.bytes, g.measured = freeDisk(dir), time.Now()
+		g.bytes, g.measured = durable.FreeSpace(dir), time.Now()
 	}
 	return g.bytes
 }

@@ -18,7 +18,9 @@ import (
 const (
 	minReadSize = 4 << 10
 	maxReadSize = 1 << 20
-	// keptSuffix marks the copy of a damaged segment.
+	// readPerEvent keeps a reader that wants few events from reading far ahead.
+	readPerEvent = 4 << 10
+	// keptSuffix marks the lasting name of a damaged segment.
 	keptSuffix = ".damaged"
 )
 
@@ -27,7 +29,6 @@ type reader struct {
 	position
 	segment *segment
 	file    *os.File
-	kept    bool // the segment's damaged copy is made
 	names   map[string]string
 	chunks  *spare.List[chunk]
 	changed chan struct{}
@@ -61,9 +62,8 @@ func (r *reader) closeFile() {
 // extent is what there is to read in one segment.
 type extent struct {
 	segment *segment
-	size    int64
-	// end is the number after the segment's last record once it is finished, else 0.
-	end int64
+	// size and end are the byte and the number after its last synced record.
+	size, end int64
 }
 
 // Read returns synced events in order. Each damaged record comes as a source.Unreadable.
@@ -100,11 +100,8 @@ func (s *Spool) unread() (extent, error) {
 		if r.sequence == segment.first && r.segment != segment {
 			r.offset = 0
 		}
-		if segment.file == nil {
-			return extent{segment, segment.synced, s.end(i)}, nil
-		}
-		if r.offset < segment.synced {
-			return extent{segment, segment.synced, 0}, nil
+		if end := min(s.end(i), s.syncer.end); end > r.sequence {
+			return extent{segment, segment.synced, end}, nil
 		}
 		return extent{}, nil
 	}
@@ -123,13 +120,12 @@ func (s *Spool) readExtent(in extent, want source.Want) (source.Batch, error) {
 		if err != nil {
 			return source.Batch{}, err
 		}
-		r.file, r.kept, r.segment = file, r.kept && r.segment == in.segment, in.segment
+		r.file, r.segment = file, in.segment
 	}
 	c := r.chunks.Get()
 	at, lost, err := r.decode(c, in, want)
-	if err == nil && lost > 0 && !r.kept {
-		err = keepCopy(in.segment.path)
-		r.kept = err == nil
+	if err == nil && lost > 0 {
+		err = keep(in.segment.path)
 	}
 	if err != nil {
 		return source.Batch{}, err
@@ -140,9 +136,7 @@ func (s *Spool) readExtent(in extent, want source.Want) (source.Batch, error) {
 		Events:     c.events,
 		Unreadable: slices.Repeat([]source.Unreadable{damaged}, int(lost)),
 		Commit: func(context.Context) error {
-			if err := s.commit(at); err != nil {
-				return err
-			}
+			s.commit(at)
 			r.chunks.Put(c, cap(c.data))
 			return nil
 		},
@@ -153,7 +147,9 @@ func (s *Spool) readExtent(in extent, want source.Want) (source.Batch, error) {
 // whose numbers it passed without finding them.
 func (r *reader) decode(c *chunk, in extent, want source.Want) (at position, lost int64, err error) {
 	at, c.events = r.position, c.events[:0]
-	for need := min(max(want.Bytes, minReadSize), maxReadSize); len(c.events) == 0 && at.offset < in.size; {
+	limit := min(in.end, at.sequence+int64(min(max(want.Events, 1), maxReadSize)))
+	need := int(max(min(int64(want.Bytes), (limit-at.sequence)*readPerEvent, maxReadSize), minReadSize))
+	for len(c.events) == 0 && at.offset < in.size {
 		size := int(min(int64(need), in.size-at.offset))
 		c.data = slices.Grow(c.data[:0], size)[:size]
 		n, err := r.file.ReadAt(c.data, at.offset)
@@ -162,12 +158,15 @@ func (r *reader) decode(c *chunk, in extent, want source.Want) (at position, los
 		}
 		clear(c.data[n:]) // a file that was cut reads as damage
 		more := in.size - at.offset - int64(size)
-		for data := c.data; len(data) > 0 && len(c.events) < max(want.Events, 1); {
+		for data := c.data; len(data) > 0 && at.sequence < limit; {
 			record, skipped, size, found := nextRecord(data, more)
 			at.offset += int64(skipped)
 			if !found {
 				need = max(need, size)
 				break
+			}
+			if record.sequence >= limit {
+				return position{limit, at.offset}, lost + limit - at.sequence, nil
 			}
 			at.offset, data = at.offset+int64(size), data[skipped+size:]
 			if record.sequence >= at.sequence {
@@ -176,8 +175,8 @@ func (r *reader) decode(c *chunk, in extent, want source.Want) (at position, los
 			}
 		}
 	}
-	if at.offset >= in.size && in.end > at.sequence {
-		lost, at.sequence = lost+in.end-at.sequence, in.end
+	if at.offset >= in.size {
+		lost, at.sequence = lost+limit-at.sequence, limit
 	}
 	return at, lost, nil
 }
@@ -199,7 +198,11 @@ func (r *reader) name(text []byte) string {
 	return name
 }
 
-func keepCopy(path string) error {
+// keep gives a damaged segment a second name, which needs no room on disk. Failing that, it makes a copy.
+func keep(path string) error {
+	if err := os.Link(path, path+keptSuffix); err == nil || errors.Is(err, os.ErrExist) {
+		return nil
+	}
 	content, err := os.ReadFile(path)
 	if err == nil {
 		err = durable.WriteFile(path+keptSuffix, content)
@@ -210,42 +213,14 @@ func keepCopy(path string) error {
 	return nil
 }
 
-// commit moves the cursor without syncing it: if a power cut takes the move, events come again.
-func (s *Spool) commit(at position) error {
-	if err := s.cursor.Set(at.sequence, at.offset); err != nil {
-		return err
-	}
+// commit moves the cursor without syncing it: if a power cut or a failing disk takes the move, events come again.
+func (s *Spool) commit(at position) {
+	s.cursor.Set(committedSequence, at.sequence, at.offset)
 	s.mu.Lock()
 	s.committed = at
 	delivered := s.takeDelivered()
 	s.mu.Unlock()
 	removeFiles(delivered) // slow, so not under the lock that appends need
-	return nil
-}
-
-// Peek yields the uncommitted events without moving any position. An event is valid until the next.
-func (s *Spool) Peek(yield func(event.Event) bool) error {
-	s.mu.Lock()
-	from := s.committed.sequence
-	segments := slices.Clone(s.segments)
-	s.mu.Unlock()
-	for _, segment := range segments {
-		data, err := os.ReadFile(segment.path)
-		if err != nil && !errors.Is(err, os.ErrNotExist) {
-			return err
-		}
-		for {
-			record, skipped, size, found := nextRecord(data, 0)
-			if !found {
-				break
-			}
-			if record.sequence >= from && !yield(event.Event{JSON: record.json, Tag: string(record.tag), Label: string(record.label)}) {
-				return nil
-			}
-			data = data[skipped+size:]
-		}
-	}
-	return nil
 }
 
 // Rewind makes the reader start again from the committed position. No batch may be awaiting its commit.

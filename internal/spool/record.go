@@ -3,19 +3,22 @@ package spool
 import (
 	"encoding/binary"
 	"hash/crc32"
+	"iter"
+	"time"
 
 	"github.com/alogd/alogd/event"
 )
 
 // A record is, little-endian:
 //
-//	marker(1) checksum(4) size(4) sequence(8) tag size(2) label size(2) tag label JSON
+//	marker(1) checksum(4) size(4) sequence(8) tag size(2) label size(2) time(4) tag label JSON
 //
-// The size is the whole record's, and the CRC-32C covers all that follows it. The marker never occurs in
-// UTF-8, so a reader finds the record after a damaged one, and no event can pose as a record.
+// The CRC-32C covers all that follows it, the size is the whole record's, and the time is that of the append,
+// in Unix seconds. The marker never occurs in UTF-8, so a reader finds the record after a damaged one,
+// and no event can pose as a record.
 const (
 	marker     = 0xFF
-	headerSize = 21
+	headerSize = 25
 	maxName    = 1<<16 - 1
 )
 
@@ -23,7 +26,7 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 func recordSize(e *event.Event) int { return headerSize + len(e.Tag) + len(e.Label) + len(e.JSON) }
 
-func appendRecord(dst []byte, sequence int64, e *event.Event) []byte {
+func appendRecord(dst []byte, sequence, seconds int64, e *event.Event) []byte {
 	tag, label := e.Tag[:min(len(e.Tag), maxName)], e.Label[:min(len(e.Label), maxName)]
 	start := len(dst)
 	dst = append(dst, marker, 0, 0, 0, 0)
@@ -31,6 +34,7 @@ func appendRecord(dst []byte, sequence int64, e *event.Event) []byte {
 	dst = binary.LittleEndian.AppendUint64(dst, uint64(sequence))
 	dst = binary.LittleEndian.AppendUint16(dst, uint16(len(tag)))
 	dst = binary.LittleEndian.AppendUint16(dst, uint16(len(label)))
+	dst = binary.LittleEndian.AppendUint32(dst, uint32(seconds))
 	dst = append(append(append(dst, tag...), label...), e.JSON...)
 	binary.LittleEndian.PutUint32(dst[start+1:], crc32.Checksum(dst[start+5:], castagnoli))
 	return dst
@@ -50,6 +54,12 @@ func claimedSize(data []byte) int {
 	return max(headerSize, int(binary.LittleEndian.Uint32(data[5:])))
 }
 
+func sequenceIn(header []byte) int64 { return int64(binary.LittleEndian.Uint64(header[9:])) }
+
+func timeIn(header []byte) time.Time {
+	return time.Unix(int64(binary.LittleEndian.Uint32(header[21:])), 0)
+}
+
 // decodeRecord checks data, which is exactly one claimed record.
 func decodeRecord(data []byte) (record, bool) {
 	if binary.LittleEndian.Uint32(data[1:]) != crc32.Checksum(data[5:], castagnoli) {
@@ -61,7 +71,7 @@ func decodeRecord(data []byte) (record, bool) {
 		return record{}, false
 	}
 	return record{
-		sequence: int64(binary.LittleEndian.Uint64(data[9:])),
+		sequence: sequenceIn(data),
 		tag:      data[headerSize:tagEnd], label: data[tagEnd:labelEnd], json: data[labelEnd:len(data):len(data)],
 	}, true
 }
@@ -84,4 +94,16 @@ func nextRecord(data []byte, more int64) (r record, skipped, size int, found boo
 		}
 	}
 	return record{}, skipped, 0, false
+}
+
+// records yields the intact records in data, each with the count of bytes that follow it.
+func records(data []byte) iter.Seq2[record, int] {
+	return func(yield func(record, int) bool) {
+		for {
+			r, skipped, size, found := nextRecord(data, 0)
+			if data = data[skipped+size:]; !found || !yield(r, len(data)) {
+				return
+			}
+		}
+	}
 }

@@ -6,20 +6,12 @@ package spool
 
 import (
 	"errors"
-	"fmt"
 	"os"
-	"path/filepath"
-	"strconv"
-	"strings"
 	"sync"
 
-	"github.com/alogd/alogd/internal/durable"
 	"github.com/alogd/alogd/internal/tally"
 	"github.com/alogd/alogd/internal/units"
 )
-
-// segmentSuffix carries the format's version.
-const segmentSuffix = ".v1"
 
 // Limits bound a spool.
 type Limits struct {
@@ -61,94 +53,13 @@ type segment struct {
 // position is a record's number, and where in its segment it begins.
 type position struct{ sequence, offset int64 }
 
-// Open opens or makes the spool in dir. It never changes a segment that is already there.
-func Open(dir string, limits Limits) (*Spool, error) {
-	s := &Spool{dir: dir, limits: limits}
-	if err := s.load(); err != nil {
-		return nil, fmt.Errorf("open spool %s: %w", dir, err)
-	}
-	s.reader.start(s)
-	s.syncer.start(s)
-	return s, nil
-}
-
-func (s *Spool) load() (err error) {
-	if err := durable.MkdirAll(s.dir, 0o700); err != nil {
-		return err
-	}
-	if err := s.listSegments(); err != nil {
-		return err
-	}
-	if count := len(s.segments); count > 0 {
-		if s.next, err = recoverEnd(s.segments[count-1]); err != nil {
-			return err
-		}
-	}
-	if s.cursor, err = tally.Open(filepath.Join(s.dir, "cursor"), 2); err != nil {
-		return err
-	}
-	saved := s.cursor.Numbers()
-	s.committed = position{saved[0], saved[1]}
-	s.next = max(s.next, s.committed.sequence)
-	// A segment goes only when all of it is delivered, so a cursor behind the oldest one is stale.
-	if len(s.segments) > 0 && s.committed.sequence <= s.segments[0].first {
-		s.committed = position{sequence: s.segments[0].first}
-	}
-	if len(s.segments) == 0 {
-		s.committed.offset = 0
-	}
-	removeFiles(s.takeDelivered())
-	return nil
-}
-
-func (s *Spool) listSegments() error {
-	entries, err := os.ReadDir(s.dir) // sorted by name, which is by number
-	if err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		suffix := filepath.Ext(entry.Name())
-		first, err := strconv.ParseInt(strings.TrimSuffix(entry.Name(), suffix), 10, 64)
-		if err != nil || !strings.HasPrefix(suffix, ".v") {
-			continue
-		}
-		if suffix != segmentSuffix {
-			return fmt.Errorf("%s is from a newer alogd: upgrade to open it", entry.Name())
-		}
-		info, err := entry.Info()
-		if err != nil {
-			return err
-		}
-		s.segments = append(s.segments, &segment{
-			path: filepath.Join(s.dir, entry.Name()), first: first, size: info.Size(), synced: info.Size(), closed: true,
-		})
-		s.size += info.Size()
-	}
-	return nil
-}
-
-// recoverEnd syncs the last segment and returns the number after its last record.
-// Damage at its very end counts as one record, so that it is reported rather than forgotten.
-func recoverEnd(last *segment) (int64, error) {
-	file, err := os.OpenFile(last.path, os.O_RDWR, 0)
-	if err != nil {
-		return 0, err
-	}
-	data := make([]byte, last.size)
-	_, err = file.ReadAt(data, 0)
-	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return 0, err
-	}
-	next := last.first
-	for len(data) > 0 {
-		r, skipped, size, found := nextRecord(data, 0)
-		if !found {
-			return next + 1, nil
-		}
-		next, data = r.sequence+1, data[skipped+size:]
-	}
-	return next, nil
-}
+// The numbers in the cursor file. The synced end tells how much a damaged last segment held.
+const (
+	committedSequence = iota
+	committedOffset
+	syncedEnd
+	cursorNumbers
+)
 
 // end returns the number after the last record of the i'th segment.
 func (s *Spool) end(i int) int64 {
@@ -208,8 +119,7 @@ func (s *Spool) Close() error {
 	s.reader.closeFile()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err = errors.Join(err, s.cursor.Close()); err == nil {
-		removeFiles(s.takeDelivered())
-	}
+	err = errors.Join(err, s.cursor.Close())
+	removeFiles(s.takeDelivered())
 	return err
 }

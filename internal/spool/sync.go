@@ -126,6 +126,7 @@ func (s *Spool) syncAll() error {
 	if syncDir {
 		err = errors.Join(err, durable.SyncDir(s.dir))
 	}
+	s.cursor.Set(syncedEnd, end)
 
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -24,25 +24,36 @@ type File struct {
 	encoded []byte
 }
 
-// Open opens or makes a file of count numbers. A damaged one reads as zeros.
+// Open opens or makes a file of at least count numbers. Those that are missing or damaged read as zeros.
 func Open(path string, count int) (*File, error) {
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err
 	}
 	f := &File{file: file, numbers: make([]int64, count)}
-	content, err := io.ReadAll(file)
-	if end := len(content) - crc32.Size; err == nil && end > 0 && crc32.ChecksumIEEE(content[:end]) == binary.LittleEndian.Uint32(content[end:]) {
-		if content[0] == version {
-			_, err = binary.Decode(content[1:end], binary.LittleEndian, f.numbers)
-		} else {
-			err = fmt.Errorf("%s has format %d, from a newer alogd: upgrade to open it", path, content[0])
-		}
-	}
-	if err != nil {
+	if err := f.load(); err != nil {
 		return nil, errors.Join(err, file.Close())
 	}
+	f.Add() // takes the disk block now, so that a full disk fails no later save
 	return f, nil
+}
+
+func (f *File) load() error {
+	content, err := io.ReadAll(f.file)
+	if err != nil {
+		return err
+	}
+	end := len(content) - crc32.Size
+	if end < 1 || crc32.ChecksumIEEE(content[:end]) != binary.LittleEndian.Uint32(content[end:]) {
+		return f.file.Truncate(0)
+	}
+	if content[0] != version {
+		return fmt.Errorf("%s has format %d, from a newer alogd: upgrade to open it", f.file.Name(), content[0])
+	}
+	saved := (end - 1) / 8
+	f.numbers = make([]int64, max(saved, len(f.numbers)))
+	_, err = binary.Decode(content[1:end], binary.LittleEndian, f.numbers[:saved])
+	return err
 }
 
 // Numbers returns a copy of the numbers.
@@ -52,12 +63,12 @@ func (f *File) Numbers() []int64 {
 	return slices.Clone(f.numbers)
 }
 
-// Set replaces the numbers.
-func (f *File) Set(numbers ...int64) error {
+// Set replaces the numbers from the given index on. If saving fails, the next save makes up for it.
+func (f *File) Set(index int, numbers ...int64) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	copy(f.numbers, numbers)
-	return f.save()
+	copy(f.numbers[index:], numbers)
+	_ = f.save()
 }
 
 // Add adds to the numbers. If saving fails, the next save makes up for it.
@@ -80,5 +91,5 @@ func (f *File) save() error {
 	return err
 }
 
-// Close syncs and closes the file.
-func (f *File) Close() error { return errors.Join(f.file.Sync(), f.file.Close()) }
+// Close saves, syncs and closes the file.
+func (f *File) Close() error { return errors.Join(f.save(), f.file.Sync(), f.file.Close()) }

@@ -1,6 +1,6 @@
 //go:build linux || darwin || aix || freebsd
 
-package spool
+package durable
 
 import (
 	"math"
@@ -8,8 +8,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// freeDisk returns no limit if the file system does not tell: a write that does not fit still fails cleanly.
-func freeDisk(dir string) int64 {
+// FreeSpace returns the bytes free on the disk of dir. It returns no limit if the file system does not tell:
+// a write that does not fit still fails cleanly.
+func FreeSpace(dir string) int64 {
 	var stat unix.Statfs_t
 	if unix.Statfs(dir, &stat) != nil || stat.Blocks == 0 {
 		return math.MaxInt64

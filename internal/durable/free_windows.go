@@ -1,4 +1,4 @@
-package spool
+package durable
 
 import (
 	"math"
@@ -6,8 +6,9 @@ import (
 	"golang.org/x/sys/windows"
 )
 
-// freeDisk returns no limit if the file system does not tell: a write that does not fit still fails cleanly.
-func freeDisk(dir string) int64 {
+// FreeSpace returns the bytes free on the disk of dir. It returns no limit if the file system does not tell:
+// a write that does not fit still fails cleanly.
+func FreeSpace(dir string) int64 {
 	var free uint64
 	path, err := windows.UTF16PtrFromString(dir)
 	if err != nil || windows.GetDiskFreeSpaceEx(path, &free, nil, nil) != nil {
