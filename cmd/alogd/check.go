@@ -11,7 +11,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/alogd/alogd/internal/store"
 	"github.com/alogd/alogd/sink"
 	"github.com/alogd/alogd/sink/file"
 )
@@ -79,7 +78,7 @@ func (c checker) checkInputs(ctx context.Context) error {
 }
 
 func (c checker) checkOutputs(ctx context.Context) (err error) {
-	leaveStoreClosed := func(store.Options) (sink.Sink, error) { return file.NewStream(io.Discard), nil }
+	leaveStoreClosed := func(storeSettings) (sink.Sink, error) { return file.NewStream(io.Discard), nil }
 	named := map[string]bool{}
 	for _, endpoint := range c.settings.Outputs {
 		if named[endpoint.Name] {

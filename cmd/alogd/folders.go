@@ -24,7 +24,7 @@ type usedFolder struct {
 // A folder that no process holds is held here for the visit, so that there is one way in.
 func eachUsedFolder(ctx context.Context, s *settings, visit func(usedFolder) error) error {
 	found := false
-	for _, command := range []string{"serve", "index", "ship", "import", "generate"} {
+	for _, command := range []string{"serve", "index", "ship", "import", "restore", "export", "generate"} {
 		path := filepath.Join(s.Data, command)
 		if command == "serve" {
 			path = s.Data
@@ -57,7 +57,8 @@ func visitFolder(ctx context.Context, s *settings, path string, used usedFolder,
 		return err
 	}
 	defer func() { err = errors.Join(err, opened.Close()) }()
-	stop, err := control.Serve(ctx, folder, control.Services{Pipeline: opened}, log)
+	// A server that starts meanwhile waits for the visit to end.
+	stop, err := control.Serve(ctx, folder, control.Services{Pipeline: opened, Release: func() {}}, log)
 	if err != nil {
 		return err
 	}

@@ -20,14 +20,14 @@ import (
 )
 
 // storeOpener makes the sink for store:, which depends on who holds the data folder.
-type storeOpener func(options store.Options) (sink.Sink, error)
+type storeOpener func(options storeSettings) (sink.Sink, error)
 
 // newOutput makes the output that an endpoint names. No destination has to be up.
 func newOutput(e config.Endpoint, s *settings, openStore storeOpener, log *slog.Logger) (pipeline.Output, error) {
 	log = log.With("output", e.Name)
 	switch e.Kind() {
 	case "store":
-		return makeOutput(e, store.DefaultOptions(), store.Batching(), log, func(_ *url.URL, options store.Options, _ *slog.Logger) (sink.Sink, error) {
+		return makeOutput(e, defaultStore(), store.Batching(), log, func(_ *url.URL, options storeSettings, _ *slog.Logger) (sink.Sink, error) {
 			if e.Address() != "store:" {
 				return nil, errStorePath
 			}

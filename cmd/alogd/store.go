@@ -3,10 +3,15 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io/fs"
 	"log/slog"
+	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
+	"github.com/alogd/alogd/internal/config"
 	"github.com/alogd/alogd/internal/control"
 	"github.com/alogd/alogd/internal/store"
 	"github.com/alogd/alogd/sink"
@@ -14,34 +19,66 @@ import (
 
 var errStorePath = errors.New("store: takes no path; it lives in the data folder, which --data chooses")
 
-func openStoreIn(data string, options store.Options, log *slog.Logger) (sink.Sink, error) {
-	opened, err := store.New(filepath.Join(data, "store"), options, log)
+// storeSettings are the settings of a store: output.
+type storeSettings struct {
+	store.Options `yaml:",inline"`
+	Retention     store.Retention `yaml:"retention"`
+}
+
+func defaultStore() storeSettings { return storeSettings{Options: store.DefaultOptions()} }
+
+func storeFolder(data string) string { return filepath.Join(data, "store") }
+
+func openStoreIn(data string, options storeSettings, log *slog.Logger) (control.Store, error) {
+	opened, err := store.New(storeFolder(data), options.Options, log)
 	if err != nil {
 		return nil, err
+	}
+	if options.Retention > 0 {
+		return store.Expire(opened, options.Retention), nil
 	}
 	return opened, nil
 }
 
-// guestStore is the store for a command that does not hold the data folder itself.
-func guestStore(ctx context.Context, data string, log *slog.Logger) storeOpener {
-	return func(options store.Options) (sink.Sink, error) {
-		guest := control.NewGuestStore(data, func() (sink.Sink, error) { return openStoreIn(data, options, log) }, log)
-		return guest, guest.Hold(ctx)
-	}
+// visitStore returns the store for a command that does not hold the data folder itself.
+func visitStore(ctx context.Context, data string, options storeSettings, log *slog.Logger) (*control.GuestStore, error) {
+	guest := control.NewGuestStore(data, func() (control.Store, error) { return openStoreIn(data, options, log) }, log)
+	return guest, guest.Hold(ctx)
 }
 
+func guestStore(ctx context.Context, data string, log *slog.Logger) storeOpener {
+	return func(options storeSettings) (sink.Sink, error) { return visitStore(ctx, data, options, log) }
+}
+
+// readStore returns a store that must exist already, for reading. It has no retention, since reading deletes nothing.
+func readStore(ctx context.Context, s *settings, log *slog.Logger) (*control.GuestStore, error) {
+	if _, err := os.Stat(storeFolder(s.Data)); errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("there is no embedded store in %s: name its data folder with --data", s.Data)
+	}
+	options := defaultStore()
+	for _, e := range slices.DeleteFunc(slices.Clone(s.Outputs), isNotStore) {
+		if err := e.Decode(&options, new(batchingSettings)); err != nil {
+			return nil, err
+		}
+	}
+	options.Retention = 0
+	return visitStore(ctx, s.Data, options, log)
+}
+
+func isNotStore(e config.Endpoint) bool { return e.Kind() != "store" }
+
 // heldStore is the store of a folder that this process holds. It is opened for an output,
-// or else when another command first writes to it through the control socket.
+// or else when another command first reaches it through the control socket.
 type heldStore struct {
 	data string
 	log  *slog.Logger
 
 	mu       sync.Mutex
-	opened   sink.Sink
+	opened   control.Store
 	isOutput bool
 }
 
-func (h *heldStore) forOutput(options store.Options) (opened sink.Sink, err error) {
+func (h *heldStore) forOutput(options storeSettings) (_ sink.Sink, err error) {
 	if h.isOutput {
 		return nil, errors.New("a data folder has one store: remove the second store: output")
 	}
@@ -50,11 +87,11 @@ func (h *heldStore) forOutput(options store.Options) (opened sink.Sink, err erro
 	return h.opened, err
 }
 
-func (h *heldStore) forGuest() (opened sink.Sink, err error) {
+func (h *heldStore) forGuest() (_ control.Store, err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.opened == nil {
-		h.opened, err = openStoreIn(h.data, store.DefaultOptions(), h.log)
+		h.opened, err = openStoreIn(h.data, defaultStore(), h.log)
 	}
 	return h.opened, err
 }

@@ -9,7 +9,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"strings"
+	"strconv"
 
 	"github.com/goccy/go-json"
 
@@ -17,7 +17,7 @@ import (
 	"github.com/alogd/alogd/internal/pipeline"
 )
 
-var errNotOffered = errors.New("its holder does not offer that")
+var errNotOffered = errors.New("the alogd that holds it does not offer that just now")
 
 // Client talks to the holder of one data folder.
 type Client struct {
@@ -63,16 +63,17 @@ func (c *Client) call(ctx context.Context, path string, body []byte, reply io.Wr
 	}
 	response, err := c.http.Do(request)
 	if err != nil {
-		return fmt.Errorf("reach the alogd that holds %s: %w", c.path, errors.Unwrap(err))
+		return fmt.Errorf("reach the alogd that holds %s: %w; if it is starting or stopping, try again", c.path, errors.Unwrap(err))
 	}
 	defer response.Body.Close()
-	switch response.StatusCode {
-	case http.StatusOK:
-		_, err = io.Copy(reply, response.Body)
-		return err
-	case http.StatusNotFound:
+	if response.StatusCode != http.StatusOK {
 		return fmt.Errorf("%s: %w", c.path, errNotOffered)
 	}
-	message, _ := io.ReadAll(response.Body) // whatever came of it
-	return errors.New(strings.TrimSpace(string(message)))
+	if _, err = io.Copy(reply, response.Body); err != nil {
+		return fmt.Errorf("read the answer of the alogd that holds %s: %w", c.path, err)
+	}
+	if message, _ := strconv.Unquote(response.Trailer.Get(errorTrailer)); message != "" {
+		return errors.New(message)
+	}
+	return nil
 }

@@ -2,76 +2,66 @@
 package control
 
 import (
-	"bytes"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
+	"strconv"
 	"sync"
-	"time"
 
 	"github.com/go-chi/chi/v5"
 	"github.com/goccy/go-json"
 
-	"github.com/alogd/alogd/event"
 	"github.com/alogd/alogd/internal/datadir"
 	"github.com/alogd/alogd/internal/httpserve"
 	"github.com/alogd/alogd/internal/pipeline"
-	"github.com/alogd/alogd/sink"
 )
+
+// errorTrailer carries a failure after the reply, so that one which comes midway is not taken for the end.
+const errorTrailer = "Alogd-Error"
 
 // Services are what a holder offers. A nil one is not offered.
 type Services struct {
 	Pipeline *pipeline.Pipeline
 	// Store opens the folder's store, or returns it if it is open.
-	Store func() (sink.Sink, error)
-	// Release frees the folder for the caller.
+	Store func() (Store, error)
+	// Release is offered by a holder that frees the folder when asked, or soon will anyway.
 	Release func()
 }
 
-// Take locks a folder. If a process has it only to write to its store, that one is asked to let go.
-func Take(ctx context.Context, path string) (*datadir.Folder, error) {
-	folder, err := datadir.Lock(path)
-	if !errors.Is(err, datadir.ErrHeld) {
-		return folder, err
-	}
-	// A holder that is starting or dying does not answer, so those get a moment too.
-	for start := time.Now(); errors.Is(err, datadir.ErrHeld) && time.Since(start) < 2*time.Second; time.Sleep(50 * time.Millisecond) {
-		switch asked := NewClient(path).call(ctx, "/release", nil, io.Discard); {
-		case errors.Is(asked, errNotOffered):
-			return nil, err
-		case asked == nil:
-			start = time.Now()
-		}
-		folder, err = datadir.Lock(path)
-	}
-	return folder, err
-}
-
-// Serve answers on the folder's socket until stop is called.
+// Serve answers on the folder's socket until stop is called. After that, no service is in use.
 func Serve(ctx context.Context, folder *datadir.Folder, services Services, log *slog.Logger) (stop func(), err error) {
 	listener, err := folder.Listen(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("open the control socket in %s: %w", folder.Path, err)
 	}
+	var inUse sync.RWMutex
+	server := httpserve.New(services.routes(&inUse), log)
 	ctx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	var serving sync.WaitGroup
 	serving.Go(func() {
-		if err := httpserve.Run(ctx, httpserve.New(services.routes(), log), listener); err != nil {
+		if err := httpserve.Run(ctx, server, listener); err != nil {
 			log.Warn("the control socket failed", "error", err)
 		}
+		_ = server.Close() // ends the requests that outlasted the grace period
+		inUse.Lock()
 	})
 	return func() { cancel(); serving.Wait() }, nil
 }
 
-func (s Services) routes() http.Handler {
+func (s Services) routes(inUse *sync.RWMutex) http.Handler {
 	router := chi.NewRouter()
 	handle := func(path string, answer func(w io.Writer, r *http.Request) error) {
 		router.Post(path, func(w http.ResponseWriter, r *http.Request) {
+			if !inUse.TryRLock() {
+				panic(http.ErrAbortHandler)
+			}
+			defer inUse.RUnlock()
+			w.Header().Set("Trailer", errorTrailer)
 			if err := answer(w, r); err != nil {
-				http.Error(w, err.Error(), http.StatusInternalServerError)
+				_, _ = w.Write(nil) // with the header written, what is set below is a trailer
+				w.Header().Set(errorTrailer, strconv.Quote(fmt.Sprintf("%.500s", err)))
 			}
 		})
 	}
@@ -87,65 +77,12 @@ func (s Services) routes() http.Handler {
 		})
 	}
 	if s.Store != nil {
-		handle("/store", (&storeWriter{open: s.Store}).serve)
+		store := &storeServer{open: s.Store}
+		handle("/store", store.write)
+		handle("/oldest", store.oldest)
 	}
 	if s.Release != nil {
 		handle("/release", func(io.Writer, *http.Request) error { s.Release(); return nil })
 	}
 	return router
-}
-
-// storeReply is a sink's result in a form that crosses the socket.
-type storeReply struct {
-	Repeats        int64
-	Retry, Refused map[int]string
-}
-
-// storeWriter takes batches of events as JSON lines.
-type storeWriter struct {
-	open func() (sink.Sink, error)
-	mu   sync.Mutex
-}
-
-func (s *storeWriter) serve(w io.Writer, r *http.Request) error {
-	body := make([]byte, max(r.ContentLength, 0))
-	if _, err := io.ReadFull(r.Body, body); err != nil {
-		return err
-	}
-	var batch event.Batch
-	for line := range bytes.Lines(body) {
-		if !event.HasHeader(line) {
-			return errors.New("the body holds a line that is no event")
-		}
-		batch = append(batch, event.Event{JSON: bytes.TrimSuffix(line, []byte("\n"))})
-	}
-	reply, err := s.write(r.Context(), batch)
-	if err != nil {
-		return err
-	}
-	return json.NewEncoder(w).Encode(reply)
-}
-
-func (s *storeWriter) write(ctx context.Context, batch event.Batch) (reply storeReply, err error) {
-	store, err := s.open()
-	if err != nil {
-		return reply, err
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	before := sink.Repeats(store)
-	err = store.Write(ctx, batch)
-	reply.Repeats = sink.Repeats(store) - before
-	if partial, ok := errors.AsType[*sink.BatchError](err); ok {
-		reply.Retry, reply.Refused, err = reasons(partial.Retry), reasons(partial.Refused), nil
-	}
-	return reply, err
-}
-
-func reasons(failures []sink.Failure) map[int]string {
-	byPosition := map[int]string{}
-	for _, failure := range failures {
-		byPosition[failure.Position] = failure.Err.Error()
-	}
-	return byPosition
 }
