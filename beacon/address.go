@@ -97,9 +97,10 @@ func appendTruncatedList(dst, forwardedFor []byte) []byte {
 }
 
 func (p *Parser) country(addr netip.Addr) string {
-	var code string
-	if p.countries != nil && addr.IsValid() {
-		_ = p.countries.Lookup(addr).DecodePath(&code, "country", "iso_code") // an unknown address has no country
+	if p.countries == nil || !addr.IsValid() {
+		return ""
 	}
+	var code string
+	_ = p.countries.Lookup(addr).DecodePath(&code, "country", "iso_code") // an unknown address has no country
 	return code
 }

@@ -64,23 +64,23 @@ func (e *Encoder) begin(b *event.Builder) (tag string, err error) {
 	}
 
 	b.Begin(h.ID, event.BeaconType)
-	b.AddString("@version", "1")
+	b.PutString(versionKey, "1")
 	e.addRequest(b, host)
 	for _, p := range e.pairs {
-		b.Add(p.name.field, p.value)
+		b.Put(p.name.key, p.value)
 	}
 	agent := e.parser.agents.Parse(h.Agent)
-	addIfKnown(b, "ua_browser", agent.Browser)
-	addIfKnown(b, "ua_version", agent.Version)
-	addIfKnown(b, "ua_os", agent.OS)
-	addIfKnown(b, "ua_os_version", agent.OSVersion)
-	addIfKnown(b, "ua_device", agent.Device)
-	addIfSet(b, "site", where.site)
-	addIfSet(b, "page", where.page)
-	addIfSet(b, "source", where.source)
-	addIfKnown(b, "country", country)
-	b.Add("visitor", e.visitor(where.site))
-	b.AddString("key_id", e.parser.keyID)
+	addIfKnown(b, uaBrowserKey, agent.Browser)
+	addIfKnown(b, uaVersionKey, agent.Version)
+	addIfKnown(b, uaOSKey, agent.OS)
+	addIfKnown(b, uaOSVersionKey, agent.OSVersion)
+	addIfKnown(b, uaDeviceKey, agent.Device)
+	addIfSet(b, siteKey, where.site)
+	addIfSet(b, pageKey, where.page)
+	addIfSet(b, sourceKey, where.source)
+	addIfKnown(b, countryKey, country)
+	b.Put(visitorKey, e.visitor(where.site))
+	b.PutString(keyIDKey, e.parser.keyID)
 	if h.isPrefetch() {
 		b.AddStrings("tags", []string{"prefetch"})
 	}
@@ -126,20 +126,20 @@ func (e *Encoder) resolveClient() string {
 
 func (e *Encoder) addRequest(b *event.Builder, host []byte) {
 	h := &e.hit
-	b.Add("host", orDash(h.ServerAddr))
-	b.Add("clientip", orDash(h.Peer))
-	addIfNumber(b, "size", h.Size)
-	addIfNumber(b, "responsetime", h.ResponseTime)
+	b.Put(hostKey, orDash(h.ServerAddr))
+	b.Put(clientIPKey, orDash(h.Peer))
+	b.PutNumber(sizeKey, h.Size)
+	b.PutNumber(responseTimeKey, h.ResponseTime)
 	if times := e.upstreamTimes(); times != nil {
 		_ = b.AddJSON("upstreamtime", times) // a list of checked numbers
 	}
-	b.Add("upstreamhost", orDash(h.UpstreamHost))
-	b.Add("http_host", orDash(host))
-	b.Add("url", orDash(h.URL))
-	b.Add("xff", orDash(h.ForwardedFor))
-	b.Add("referer", orDash(h.Referer))
-	b.Add("agent", orDash(h.Agent))
-	b.Add("status", orDash(h.Status))
+	b.Put(upstreamHostKey, orDash(h.UpstreamHost))
+	b.Put(httpHostKey, orDash(host))
+	b.Put(urlKey, orDash(h.URL))
+	b.Put(forwardedForKey, orDash(h.ForwardedFor))
+	b.Put(refererKey, orDash(h.Referer))
+	b.Put(agentKey, orDash(h.Agent))
+	b.Put(statusKey, orDash(h.Status))
 }
 
 // upstreamTimes reads "0.010, - : 0.250": nginx parts servers by commas and redirects by colons.
@@ -181,21 +181,15 @@ func (e *Encoder) dayStart() int64 {
 	return e.day.start
 }
 
-func addIfSet(b *event.Builder, name string, text []byte) {
+func addIfSet(b *event.Builder, key event.Key, text []byte) {
 	if len(text) > 0 {
-		b.Add(name, text)
+		b.Put(key, text)
 	}
 }
 
-func addIfKnown(b *event.Builder, name, text string) {
+func addIfKnown(b *event.Builder, key event.Key, text string) {
 	if text != "" {
-		b.AddString(name, text)
-	}
-}
-
-func addIfNumber(b *event.Builder, name string, text []byte) {
-	if event.IsNumber(text) {
-		_ = b.AddJSON(name, text) // checked just above
+		b.PutString(key, text)
 	}
 }
 

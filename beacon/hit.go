@@ -31,14 +31,16 @@ type Hit struct {
 }
 
 // AppendRequestID appends a new request id in the form of nginx's "$msec-$request_id".
-func AppendRequestID(dst []byte, now time.Time) []byte {
-	milli := now.UnixMilli()
+// It also returns the EventID.
+func AppendRequestID(dst []byte, now time.Time) ([]byte, event.ID) {
+	start, milli := len(dst), now.UnixMilli()
 	dst = strconv.AppendInt(dst, milli/1000, 10)
 	dst = append(dst, '.', byte('0'+milli/100%10), byte('0'+milli/10%10), byte('0'+milli%10), '-')
 	var random [16]byte
 	binary.LittleEndian.PutUint64(random[:], rand.Uint64())
 	binary.LittleEndian.PutUint64(random[8:], rand.Uint64())
-	return hex.AppendEncode(dst, random[:])
+	dst = hex.AppendEncode(dst, random[:])
+	return dst, event.NewID(now, dst[start:])
 }
 
 // AppendPosition turns the request id at the end of dst into that of a later event in the same POST.
@@ -81,14 +83,14 @@ func (h *Hit) isPrefetch() bool {
 	return len(h.Purpose) > 0 && (bytes.Contains(h.Purpose, []byte("prefetch")) || bytes.Contains(h.Purpose, []byte("preview")))
 }
 
+// isAlphanumeric tests bits, since branches on random hex digits are mispredicted half the time.
 func isAlphanumeric(text []byte) bool {
+	const digits, letters = (1<<10 - 1) << '0', (1<<26 - 1) << ('A' - 64)
+	set, all := [4]uint64{digits, letters | letters<<('a'-'A')}, uint64(1)
 	for _, c := range text {
-		if !isDigit(c) && !isLetter(c) {
-			return false
-		}
+		all &= set[c/64] >> (c % 64)
 	}
-	return true
+	return all == 1
 }
 
-func isDigit(c byte) bool  { return c-'0' <= 9 }
-func isLetter(c byte) bool { return (c|0x20)-'a' <= 'z'-'a' }
+func isDigit(c byte) bool { return c-'0' <= 9 }

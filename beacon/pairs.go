@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+
+	"github.com/alogd/alogd/event"
 )
 
 // ErrTooManyParams is the cause when a beacon has more parameters than Options.MaxParams.
@@ -18,6 +20,7 @@ type pair struct {
 // name is what follows from the name of an argument or cookie alone.
 type name struct {
 	field   string // with its prefix, decoded, after aliases
+	key     event.Key
 	secrecy secrecy
 	role    role
 	// identifies is set if the value stands for the visitor.
@@ -58,6 +61,7 @@ type nameCache map[string]*name
 
 func (c nameCache) remember(raw []byte, n *name) *name {
 	const maxNames, maxNameLen = 512, 128
+	n.key = event.NewKey(n.field)
 	if len(c) == maxNames {
 		clear(c)
 	}

@@ -43,7 +43,7 @@ func isPixelPath(path []byte) bool {
 }
 
 func (c *Collector) answerPixel(ctx context.Context, w *worker, out responder) {
-	allowOrigin(out, &w.request)
+	allowOrigin(out, w.request.origin)
 	switch string(w.request.method) {
 	case http.MethodGet, http.MethodPost:
 		c.sendPixel(out, c.collect(ctx, w))
@@ -57,25 +57,25 @@ func (c *Collector) answerPixel(ctx context.Context, w *worker, out responder) {
 	}
 }
 
-// collect stores the request's events, all or none, and logs them.
+// collect stores the request's events, all or none.
 func (c *Collector) collect(ctx context.Context, w *worker) *refusal {
-	r := &w.request
-	w.builder.Reset()
-	w.events, w.lines = w.events[:0], w.lines[:0]
-	hit := c.hitFor(w)
-	var err error
-	if len(r.body) == 0 || string(r.method) != http.MethodPost {
+	w.forgetEvents()
+	hit := c.hitFor(w, time.Now())
+	if len(w.request.body) == 0 || string(w.request.method) != http.MethodPost {
 		if err := c.addEvent(w, &hit); err != nil {
 			return refusalFor(err)
 		}
-		err = c.Destination.Append(w.events) // a pixel's sender never retries, so waiting for the sync would save nothing
-	} else {
-		if err := c.addPostedEvents(w, &hit); err != nil {
-			return refusalFor(err)
-		}
-		err = c.Destination.Write(ctx, w.events)
+		// A pixel's sender never retries, so waiting for the sync would save nothing.
+		return c.logIfStored(w, c.Destination.Append(w.events))
 	}
-	if err != nil {
+	if err := c.addPostedEvents(w, &hit); err != nil {
+		return refusalFor(err)
+	}
+	return c.logIfStored(w, c.Destination.Write(ctx, w.events))
+}
+
+func (c *Collector) logIfStored(w *worker, storeErr error) *refusal {
+	if storeErr != nil {
 		// The cause names our folders, so it goes to the log and the ledger only.
 		return &refusal{http.StatusServiceUnavailable, "spool_full", errors.New("the collector cannot store events now")}
 	}
@@ -85,14 +85,16 @@ func (c *Collector) collect(ctx context.Context, w *worker) *refusal {
 	return nil
 }
 
-func (c *Collector) hitFor(w *worker) beacon.Hit {
-	r, now := &w.request, time.Now()
+func (c *Collector) hitFor(w *worker, now time.Time) beacon.Hit {
+	r := &w.request
 	id, ok := beacon.EventID(r.requestID)
 	if ok && r.peer.trusted && !beacon.HasPosition(r.requestID) && now.Sub(id.Time()).Abs() <= maxClockGap {
 		w.requestID = append(w.requestID[:0], r.requestID...)
 	} else {
-		w.requestID = beacon.AppendRequestID(w.requestID[:0], now)
-		id, _ = beacon.EventID(w.requestID)
+		w.requestID, id = beacon.AppendRequestID(w.requestID[:0], now)
+	}
+	if !r.peer.trusted && len(r.forwardedFor) > 0 && c.UntrustedProxy != nil {
+		c.UntrustedProxy(r.peer.remote)
 	}
 	return beacon.Hit{
 		ID: id, RequestID: w.requestID,

@@ -1,6 +1,7 @@
 // Package collector is the public HTTP edge: it answers beacons with a GIF and hands on their events.
 //
 // Collector.answer holds all the logic. The fasthttp server and the net/http handler only adapt to it.
+// On Linux, event loops stand before the fasthttp server and take the same steps for many beacons at once.
 package collector
 
 import (
@@ -52,6 +53,8 @@ type Options struct {
 	Limits      Limits
 	// AccessLog, if set, gets the lines of each accepted request in one Write, which must not block.
 	AccessLog io.Writer
+	// UntrustedProxy, if set, is told of each peer whose X-Forwarded-For was not believed.
+	UntrustedProxy func(peer []byte)
 	// Script is served as /alog.js.
 	Script []byte
 	Log    *slog.Logger
@@ -79,6 +82,11 @@ type worker struct {
 	events    event.Batch
 	requestID []byte
 	lines     []byte
+}
+
+func (w *worker) forgetEvents() {
+	w.builder.Reset()
+	w.events, w.lines = w.events[:0], w.lines[:0]
 }
 
 func (c *Collector) release(w *worker) {

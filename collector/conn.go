@@ -6,13 +6,16 @@ import (
 	"time"
 )
 
-type fastListener struct{ net.Listener }
+type fastListener struct {
+	net.Listener
+	collector *Collector
+}
 
 func (l fastListener) Accept() (net.Conn, error) {
 	for {
 		conn, err := l.Listener.Accept()
 		if err == nil {
-			return &fastConn{Conn: conn}, nil
+			return &fastConn{Conn: conn, endpoints: l.collector.endpointsOf(conn.RemoteAddr().String(), conn.LocalAddr().String())}, nil
 		}
 		// fasthttp would stop serving for good when file descriptors run out.
 		if passing, ok := err.(interface{ Temporary() bool }); !ok || !passing.Temporary() {
@@ -26,8 +29,32 @@ func (l fastListener) Accept() (net.Conn, error) {
 type fastConn struct {
 	net.Conn
 	endpoints *endpoints
+	// begun is what a loop had read when it passed the connection on, and takeBack offers it to that loop again.
+	begun    []byte
+	takeBack func(*fastConn) bool
+
+	// idle is set between requests, and sentPlain if the last one was a plain beacon.
+	idle, sentPlain bool
 	// unread is set when a request was refused before its end.
 	unread bool
+}
+
+func fastConnOf(conn net.Conn) *fastConn {
+	fast, _ := conn.(*fastConn) // fastListener makes no other kind
+	return fast
+}
+
+// Read ends the connection for fasthttp once a loop has taken it back. A sender of batches stays here.
+func (c *fastConn) Read(p []byte) (int, error) {
+	if len(c.begun) > 0 {
+		n := copy(p, c.begun)
+		c.begun = c.begun[n:]
+		return n, nil
+	}
+	if c.idle && c.sentPlain && c.takeBack != nil && c.takeBack(c) {
+		return 0, io.EOF
+	}
+	return c.Conn.Read(p)
 }
 
 // Close first drains what a refused sender is still sending. Closing at once would reset the connection,

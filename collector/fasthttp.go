@@ -17,6 +17,7 @@ type fastServer struct{ server *fasthttp.Server }
 func (c *Collector) newFastServer() fastServer {
 	return fastServer{&fasthttp.Server{
 		Handler: c.serveFast, ErrorHandler: c.refuseFast, Logger: fastLogger{c},
+		ConnState:      func(conn net.Conn, state fasthttp.ConnState) { fastConnOf(conn).idle = state == fasthttp.StateIdle },
 		ReadBufferSize: int(c.Limits.RequestHead), MaxRequestBodySize: int(c.Limits.Body),
 		ReadTimeout: c.Limits.RequestTime, WriteTimeout: c.Limits.RequestTime, IdleTimeout: c.Limits.IdleTime,
 		NoDefaultServerHeader: true, NoDefaultContentType: true, DisablePreParseMultipartForm: true,
@@ -25,26 +26,32 @@ func (c *Collector) newFastServer() fastServer {
 	}}
 }
 
-func (s fastServer) Serve(listener net.Listener) error { return s.server.Serve(fastListener{listener}) }
+func (s fastServer) Serve(listener net.Listener) error { return s.server.Serve(listener) }
 
 func (s fastServer) Shutdown(ctx context.Context) error { return s.server.ShutdownWithContext(ctx) }
 
 func (c *Collector) serveFast(ctx *fasthttp.RequestCtx) {
-	conn, _ := ctx.Conn().(*fastConn)
-	if conn.endpoints == nil {
-		conn.endpoints = c.endpointsOf(conn.RemoteAddr().String(), conn.LocalAddr().String())
-	}
 	w, _ := c.workers.Get().(*worker)
 	defer c.release(w)
-	head, r := &ctx.Request.Header, &w.request
+	conn := fastConnOf(ctx.Conn())
+	conn.sentPlain = w.request.readFast(&ctx.Request.Header, conn.endpoints)
+	w.request.path, w.request.body = ctx.Path(), ctx.PostBody()
+	c.answer(context.Background(), w, fastResponder{&ctx.Response})
+}
+
+// readFast fills all but the body, and leaves the path as it was sent.
+// It reports whether the request is a plain beacon: one whose head is all there is to it.
+func (r *request) readFast(head *fasthttp.RequestHeader, peer *endpoints) (plain bool) {
 	// fasthttp's URI would cut the query at a #, which nginx and net/http keep.
-	_, query, _ := bytes.Cut(head.RequestURI(), []byte("?"))
-	*r = request{method: head.Method(), path: ctx.Path(), query: query, body: ctx.PostBody(), peer: conn.endpoints}
+	path, query, _ := bytes.Cut(head.RequestURI(), []byte("?"))
+	*r = request{method: head.Method(), path: path, query: query, peer: peer}
 	// Only this iterator gives Cookie headers as they were sent.
 	for name, value := range head.AllInOrder() {
 		r.setHeader(name, value)
 	}
-	c.answer(context.Background(), w, fastResponder{&ctx.Response})
+	const unstated = -2
+	return (head.IsGet() || head.IsPost()) && (head.ContentLength() == 0 || head.ContentLength() == unstated) &&
+		(head.IsHTTP11() || head.ConnectionClose()) && isPixelPath(path) && bytes.IndexByte(path, '%') < 0
 }
 
 // refuseFast answers a request that fasthttp could not read.
@@ -57,9 +64,7 @@ func (c *Collector) refuseFast(ctx *fasthttp.RequestCtx, err error) {
 	} else if netErr, ok := errors.AsType[net.Error](err); ok && netErr.Timeout() {
 		refused = &refusal{http.StatusRequestTimeout, "timeout", errors.New("the request took longer than limits.request_time")}
 	}
-	if conn, ok := ctx.Conn().(*fastConn); ok {
-		conn.unread = refused.status != http.StatusRequestTimeout
-	}
+	fastConnOf(ctx.Conn()).unread = refused.status != http.StatusRequestTimeout
 	c.sendPixel(fastResponder{&ctx.Response}, refused)
 }
 

@@ -42,8 +42,11 @@ func (c *Collector) bodyTooLarge() *refusal {
 	return &refusal{http.StatusRequestEntityTooLarge, "body_too_large", fmt.Errorf("the body is over limits.body (%s)", c.Limits.Body)}
 }
 
-// refusalFor sorts the errors of parsing.
+// refusalFor sorts the errors of parsing. It returns nil for none.
 func refusalFor(err error) *refusal {
+	if err == nil {
+		return nil
+	}
 	if r, ok := errors.AsType[*refusal](err); ok {
 		return r
 	}
@@ -77,9 +80,9 @@ func (c *Collector) sendPixel(out responder, refused *refusal) {
 
 // allowOrigin names the origin, because sendBeacon sends credentials and "*" does not cover those.
 // The reply is the same for everyone, so there is nothing to steal.
-func allowOrigin(out responder, r *request) {
-	if len(r.origin) > 0 {
-		out.header("Access-Control-Allow-Origin", string(r.origin))
+func allowOrigin(out responder, origin []byte) {
+	if len(origin) > 0 {
+		out.header("Access-Control-Allow-Origin", string(origin))
 		out.header("Access-Control-Allow-Credentials", "true")
 		out.header("Access-Control-Expose-Headers", "X-Alog-Error")
 		out.header("Vary", "Origin")

@@ -3,6 +3,7 @@ package collector
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"net"
 
 	"github.com/alogd/alogd/internal/httpserve"
@@ -12,7 +13,11 @@ import (
 // With a TLS configuration it speaks HTTPS, with HTTP/2.
 func (c *Collector) Serve(ctx context.Context, listener net.Listener, secure *tls.Config) error {
 	if secure == nil {
-		return httpserve.Run(ctx, c.newFastServer(), listener)
+		others, err := c.behindLoops(fastListener{listener, c})
+		if err != nil {
+			return errors.Join(err, listener.Close())
+		}
+		return httpserve.Run(ctx, c.newFastServer(), others)
 	}
 	server := httpserve.New(c.Handler(), c.Log)
 	server.ReadHeaderTimeout, server.ReadTimeout, server.WriteTimeout = c.Limits.RequestTime, c.Limits.RequestTime, 2*c.Limits.RequestTime

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strconv"
 	"unsafe"
+
+	"github.com/zeebo/xxh3"
 )
 
 // DefaultMaxDepth is how deep objects and lists may nest, the event itself included.
@@ -23,7 +25,7 @@ type Builder struct {
 
 	buf     []byte
 	start   int // where the open object begins in buf
-	members memberIndex
+	names   nameSet
 	times   TimeWriter
 	scratch []byte
 	fields  []Field
@@ -41,15 +43,14 @@ func (b *Builder) Begin(id ID, eventType string) {
 	b.buf = b.times.Append(append(b.buf[:b.start], timePrefix...), id.UnixMilli())
 	b.buf = id.Append(append(b.buf, idPrefix...))
 	b.buf = appendQuoted(append(b.buf, typePrefix...), bytesOf(eventType))
-	b.members.reset()
+	b.names = nameSet{}
 }
 
 // Finish ends the event. It stays valid until Reset.
 func (b *Builder) Finish() Event {
-	if b.members.repeated {
+	if b.buf = append(b.buf, '}'); b.names.mayRepeat {
 		b.mergeRepeats()
 	}
-	b.buf = append(b.buf, '}')
 	object := b.buf[b.start:len(b.buf):len(b.buf)]
 	b.start = len(b.buf)
 	return Event{JSON: object}
@@ -57,6 +58,23 @@ func (b *Builder) Finish() Event {
 
 // Add adds a string field.
 func (b *Builder) Add(name string, text []byte) { b.AddPrefixed("", bytesOf(name), text) }
+
+// Put is Add for a prepared name.
+func (b *Builder) Put(key Key, text []byte) {
+	b.names.add(key.hash)
+	b.buf = appendQuoted(append(b.buf, key.text...), text)
+}
+
+// PutString is AddString for a prepared name.
+func (b *Builder) PutString(key Key, text string) { b.Put(key, bytesOf(text)) }
+
+// PutNumber adds text as a number, if it is one.
+func (b *Builder) PutNumber(key Key, text []byte) {
+	if IsNumber(text) {
+		b.names.add(key.hash)
+		b.buf = append(append(b.buf, key.text...), text...)
+	}
+}
 
 // AddString adds a string field.
 func (b *Builder) AddString(name, text string) { b.Add(name, bytesOf(text)) }
@@ -113,12 +131,8 @@ func (b *Builder) key(prefix string, name []byte) {
 
 func (b *Builder) appendKey(prefix string, name []byte) {
 	start := len(b.buf)
-	b.buf = append(b.buf, ',', '"')
-	if prefix != "" {
-		b.buf = AppendEscaped(b.buf, bytesOf(prefix))
-	}
-	b.buf = append(AppendEscaped(b.buf, name), '"', ':')
-	b.members.add(b.buf, start)
+	b.buf = appendKey(b.buf, prefix, name)
+	b.names.add(xxh3.Hash(b.buf[start:]))
 }
 
 func unreserved(name []byte) []byte {
@@ -188,7 +202,7 @@ func (b *Builder) object(v Value, levels int) error {
 	}
 	inner := b.nested
 	inner.Reset()
-	inner.members.reset()
+	inner.names = nameSet{}
 	s := scan(v, '{')
 	for s.next() {
 		inner.appendKey("", s.field.Name)
@@ -196,11 +210,11 @@ func (b *Builder) object(v Value, levels int) error {
 			return err
 		}
 	}
-	members := inner.Finish().JSON
-	if members[0] == ',' {
-		members = members[1:]
+	if inner.Len() == 0 {
+		inner.buf = append(inner.buf, ',')
 	}
-	b.buf = append(append(b.buf, '{'), members...)
+	inner.buf[0] = '{' // in place of the first comma
+	b.buf = append(b.buf, inner.Finish().JSON...)
 	return s.err
 }
 

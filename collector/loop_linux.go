@@ -1,0 +1,179 @@
+package collector
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"net"
+	"os"
+	"sync"
+	"time"
+
+	"github.com/valyala/fasthttp"
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// The two bound a turn's memory. A longer head is left to fasthttp.
+	maxTurn     = 128
+	maxLoopHead = 16 << 10
+	// A loop is busy when many senders keep its turns close together. A few senders that each await
+	// their reply would only be slowed by a nap.
+	busyConns = 16
+	busyGap   = 500 * time.Microsecond
+)
+
+// loop answers plain beacons in turns: it reads from every ready connection, stores all their events with one
+// write, and then replies. It passes a connection with any other request on to fasthttp.
+//
+// Against a goroutine per connection, that saves a failed read, two switches and four timers for each beacon.
+type loop struct {
+	*Collector
+	poller *poller
+	passOn func(net.Conn)
+
+	mu    sync.Mutex // held for the length of a turn
+	conns map[socket]*loopConn
+
+	worker   worker
+	received []byte
+	source   bytes.Reader
+	buffered *bufio.Reader
+	head     fasthttp.RequestHeader
+	waiting  []*loopConn
+	reply    rawReply
+}
+
+type loopConn struct {
+	socket    socket
+	endpoints *endpoints
+	expires   time.Time
+
+	// The rest describes the request that awaits its reply.
+	origin  []byte
+	refused *refusal
+	last    bool
+}
+
+func (c *Collector) newLoop(passOn func(net.Conn)) (*loop, error) {
+	poller, err := newPoller(maxTurn)
+	return &loop{
+		Collector: c, poller: poller, passOn: passOn, conns: map[socket]*loopConn{}, worker: worker{encoder: c.Parser.NewEncoder()},
+		received: make([]byte, min(maxLoopHead, int(c.Limits.RequestHead))), buffered: bufio.NewReaderSize(nil, maxLoopHead),
+	}, err
+}
+
+// take reports whether the loop now serves the connection. If so, the caller closes its own descriptor.
+func (l *loop) take(conn *fastConn) bool {
+	patience := l.Limits.RequestTime
+	if conn.idle {
+		patience = l.Limits.IdleTime
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	socket, err := l.poller.watch(conn.Conn)
+	if err == nil {
+		l.conns[socket] = &loopConn{socket: socket, endpoints: conn.endpoints, expires: time.Now().Add(patience)}
+	}
+	return err == nil
+}
+
+// run returns once the poller is closed.
+func (l *loop) run() {
+	sweepGap := min(l.Limits.RequestTime, l.Limits.IdleTime) / 4
+	l.poller.setAlarm(time.Now().Add(sweepGap))
+	var lastTurn time.Time
+	for busy := false; ; {
+		switch ready, err := l.poller.wait(busy); {
+		case err == nil:
+			now := time.Now()
+			busy, lastTurn = l.turn(ready, now) >= busyConns && now.Sub(lastTurn) < busyGap, now
+		case errors.Is(err, os.ErrDeadlineExceeded):
+			now := time.Now()
+			l.hangUpIf(func(conn *loopConn) bool { return conn.expires.Before(now) })
+			l.poller.setAlarm(now.Add(sweepGap))
+		default:
+			l.hangUpIf(func(*loopConn) bool { return true })
+			return
+		}
+	}
+}
+
+// turn returns how many connections are open.
+func (l *loop) turn(ready []unix.EpollEvent, now time.Time) int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	w := &l.worker
+	w.forgetEvents()
+	l.waiting = l.waiting[:0]
+	for _, event := range ready {
+		if conn := l.conns[socket(event.Fd)]; l.readBeacon(conn) {
+			hit := l.hitFor(w, now)
+			conn.refused = refusalFor(l.addEvent(w, &hit))
+			l.waiting = append(l.waiting, conn)
+		}
+	}
+	var notStored *refusal
+	if len(w.events) > 0 {
+		notStored = l.logIfStored(w, l.Destination.Append(w.events))
+	}
+	for _, conn := range l.waiting {
+		if conn.refused == nil {
+			conn.refused = notStored
+		}
+		l.replyTo(conn, now)
+	}
+	return len(l.conns)
+}
+
+// readBeacon reports whether the worker now holds a plain beacon from the connection.
+func (l *loop) readBeacon(conn *loopConn) bool {
+	size, errno := conn.socket.read(l.received)
+	if size <= 0 {
+		if errno != unix.EAGAIN && errno != unix.EINTR {
+			l.hangUp(conn)
+		}
+		return false
+	}
+	l.source.Reset(l.received[:size])
+	l.buffered.Reset(&l.source)
+	r := &l.worker.request
+	if l.head.Read(l.buffered) != nil || l.buffered.Buffered() > 0 || !r.readFast(&l.head, conn.endpoints) {
+		delete(l.conns, conn.socket)
+		if general, err := l.poller.unwatch(conn.socket); err == nil {
+			go l.passOn(&fastConn{Conn: general, endpoints: conn.endpoints, begun: bytes.Clone(l.received[:size]), takeBack: l.take})
+		}
+		return false
+	}
+	conn.origin, conn.last = append(conn.origin[:0], r.origin...), l.head.ConnectionClose()
+	return true
+}
+
+func (l *loop) replyTo(conn *loopConn, now time.Time) {
+	l.reply.begin(now)
+	if conn.last {
+		l.reply.header("Connection", "close")
+	}
+	allowOrigin(&l.reply, conn.origin)
+	l.sendPixel(&l.reply, conn.refused)
+	// A reply that does not fit means that the sender has left very many unread.
+	if sent, _ := conn.socket.write(l.reply.whole); sent < len(l.reply.whole) || conn.last {
+		l.hangUp(conn)
+	}
+	conn.expires = now.Add(l.Limits.IdleTime)
+}
+
+func (l *loop) hangUp(conn *loopConn) {
+	delete(l.conns, conn.socket)
+	l.poller.hangUp(conn.socket)
+}
+
+func (l *loop) hangUpIf(isDue func(*loopConn) bool) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, conn := range l.conns {
+		if isDue(conn) {
+			l.hangUp(conn)
+		}
+	}
+}
