@@ -9,14 +9,17 @@ import (
 	"github.com/alogd/alogd/event"
 )
 
-// HiddenName is the field in which jfilebeat agents send their credential. It is stored
-// and delivered like any other, but nothing that reads through the API may learn its value.
-const HiddenName = "user_token"
+// mayHide is a quick test: it is true of any text that holds the name of a Hidden field.
+func mayHide(text []byte) bool { return bytes.Contains(text, []byte("_token")) }
 
-// Hidden reports whether a field is HiddenName, at any depth, or lies inside it.
+// HiddenBytes is Hidden for a name on a hot path.
+func HiddenBytes(field []byte) bool { return mayHide(field) && Hidden(string(field)) }
+
+// Hidden reports whether a field is the credential of jfilebeat agents, at any depth, or lies inside it. jfilebeat's
+// manual spells it in two ways. It is stored and delivered like any other, but the API must not give away its value.
 func Hidden(field string) bool {
 	for part := range strings.SplitSeq(field, ".") {
-		if part == HiddenName {
+		if part == "user_token" || part == "uesr_token" {
 			return true
 		}
 	}
@@ -38,7 +41,7 @@ func CheckField(field string) error {
 
 // Redact returns a JSON value without its Hidden members. It does not change its argument.
 func Redact(value event.Value) event.Value {
-	if !bytes.Contains(value, []byte(HiddenName)) {
+	if !mayHide(value) {
 		return value
 	}
 	var kept [][]byte

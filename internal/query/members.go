@@ -1,10 +1,6 @@
 package query
 
-import (
-	"bytes"
-
-	"github.com/alogd/alogd/event"
-)
+import "github.com/alogd/alogd/event"
 
 // AppendMember appends a member of a JSON object as "name":value.
 func AppendMember(dst []byte, member event.Field) []byte {
@@ -27,7 +23,7 @@ type walker struct {
 func (w *walker) members(members []event.Field) bool {
 	prefix := len(w.name)
 	for _, member := range members {
-		if bytes.Contains(member.Name, []byte(HiddenName)) && Hidden(string(member.Name)) {
+		if HiddenBytes(member.Name) {
 			continue
 		}
 		if w.name = append(w.name[:prefix], member.Name...); !w.value(member.Value) {

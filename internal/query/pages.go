@@ -2,13 +2,15 @@ package query
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 )
 
 // PageRule gathers pages under one name, such as /item/:id. A segment that begins
 // with a colon stands for any one segment, and * for any text, slashes included.
 type PageRule struct {
-	pattern, regexp string
+	pattern, expression string
+	whole               *regexp.Regexp
 }
 
 // ParsePageRule reads a rule.
@@ -35,7 +37,12 @@ func ParsePageRule(pattern string) (PageRule, error) {
 		}
 		segments[i] = expression.String()
 	}
-	return PageRule{pattern: pattern, regexp: strings.Join(segments, "/")}, nil
+	expression := strings.Join(segments, "/")
+	whole, err := regexp.Compile("^" + expression + "$")
+	if err != nil {
+		return PageRule{}, fmt.Errorf("page rule %.80q: %.80w", pattern, err)
+	}
+	return PageRule{pattern: pattern, expression: expression, whole: whole}, nil
 }
 
 // UnmarshalText reads a rule from a setting.
@@ -48,9 +55,19 @@ func (r *PageRule) UnmarshalText(text []byte) (err error) {
 func (r PageRule) String() string { return r.pattern }
 
 // Regexp returns an expression that matches the whole of the rule's pages, in both RE2's and Lucene's syntax.
-func (r PageRule) Regexp() string { return r.regexp }
+func (r PageRule) Regexp() string { return r.expression }
 
 // PageRules name a page after the first rule that matches it, and after itself if none does.
 //
 // Groups use that name. Is and IsNot accept either the name or the page itself. Contains looks at the page itself.
 type PageRules []PageRule
+
+// Name returns a page's name.
+func (rules PageRules) Name(page string) string {
+	for _, rule := range rules {
+		if rule.whole.MatchString(page) {
+			return rule.pattern
+		}
+	}
+	return page
+}

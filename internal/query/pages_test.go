@@ -12,6 +12,7 @@ func matches(t *testing.T, rule PageRule, page string) bool {
 	t.Helper()
 	expression, err := regexp.Compile("^(?:" + rule.Regexp() + ")$")
 	require.NoError(t, err)
+	assert.Equal(t, expression.MatchString(page), PageRules{rule}.Name(page) == rule.String())
 	return expression.MatchString(page)
 }
 

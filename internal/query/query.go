@@ -10,6 +10,7 @@ package query
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 )
 
@@ -24,6 +25,11 @@ type Backend interface {
 
 // ErrInvalid is wrapped by errors that the asker can mend. Their text is shown to the asker.
 var ErrInvalid = errors.New("cannot answer")
+
+// BadCursor returns the error for a Listing's cursor that the backend did not make.
+func BadCursor(cursor string) error {
+	return fmt.Errorf("%w: cursor %.40q is not the next of an earlier page", ErrInvalid, cursor)
+}
 
 // Selection says which events a question is about. Its conditions must all hold.
 type Selection struct {
@@ -63,10 +69,13 @@ type Listing struct {
 	Count bool
 }
 
+// MaxPageBytes ends a Page of large events early.
+const MaxPageBytes = 16 << 20
+
 // Page is a run of events, newest first. Events of one millisecond come in a fixed order of the backend's choosing.
 type Page struct {
 	// Events holds JSON objects as they were written, Hidden fields included.
-	// A backend may return fewer than the limit to bound its memory.
+	// There are fewer than the limit if they reach MaxPageBytes.
 	Events [][]byte
 	// Next continues the listing. It is empty once there is nothing more.
 	Next string

@@ -133,7 +133,7 @@ func appendEntry(dst, name, text []byte) []byte {
 
 // fitsExtra keeps hidden fields out of the one column that filters and searches read.
 func fitsExtra(name []byte) bool {
-	return !hasMark(name) && (len(name) < len(query.HiddenName) || !query.Hidden(string(name)))
+	return !hasMark(name) && !query.HiddenBytes(name)
 }
 
 func hasMark(text []byte) bool {

@@ -100,7 +100,7 @@ func TestLargeEventsAreSearchedToTheirEnd(t *testing.T) {
 
 func TestPagesOfLargeEventsEndEarly(t *testing.T) {
 	s := openIn(t, t.TempDir())
-	object := `{"user_token":"` + strings.Repeat("x", maxPageBytes/4) + `"}`
+	object := `{"user_token":"` + strings.Repeat("x", query.MaxPageBytes/4) + `"}`
 	require.NoError(t, s.Write(t.Context(), adopt(t, slices.Repeat([]string{object}, 5)...)))
 	page, err := s.Events(t.Context(), query.Listing{Selection: everything(), Limit: 100})
 	require.NoError(t, err)

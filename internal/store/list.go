@@ -12,9 +12,6 @@ import (
 	"github.com/alogd/alogd/internal/store/duck"
 )
 
-// maxPageBytes ends a page of large events early.
-const maxPageBytes = 16 << 20
-
 // Events lists events, newest first. The cursor is the id of the last event shown.
 func (s *Store) Events(ctx context.Context, listing query.Listing) (query.Page, error) {
 	older, err := olderThan(listing.Cursor)
@@ -30,7 +27,7 @@ func (s *Store) Events(ctx context.Context, listing query.Listing) (query.Page, 
 		if err != nil || listing.Limit == 0 {
 			return err
 		}
-		page.Events, page.Next, err = newest(ctx, conn, selected+older, listing.Limit)
+		page.Events, page.Next, err = firstPage(ctx, conn, selected+older, "DESC", listing.Limit)
 		return err
 	})
 	return page, s.explain("list events in the store", err)
@@ -43,19 +40,20 @@ func olderThan(cursor string) (string, error) {
 	}
 	id, ok := event.ParseID([]byte(cursor))
 	if !ok {
-		return "", fmt.Errorf("%w: cursor %.40q is not the next of an earlier page", query.ErrInvalid, cursor)
+		return "", query.BadCursor(cursor)
 	}
 	k := keyOf(id)
 	return fmt.Sprintf(" AND time <= %[1]d AND (time < %[1]d OR id_high < %[2]d OR id_high = %[2]d AND id_low < %[3]d)", k.time, k.high, k.low), nil
 }
 
-// newest finds the keys first, so that the wide columns are read for the rows of the page alone.
-func newest(ctx context.Context, conn *duck.Conn, selected string, limit int) (events [][]byte, next string, err error) {
+// firstPage returns the first selected events in a direction, ASC or DESC.
+// It finds the keys first, so that the wide columns are read for the rows of the page alone.
+func firstPage(ctx context.Context, conn *duck.Conn, selected, direction string, limit int) (events [][]byte, next string, err error) {
 	var entries []entry
 	var size, largest int64
-	sql := fmt.Sprintf("SELECT %s, bytes%s ORDER BY time DESC, id_high DESC, id_low DESC LIMIT %d", keyColumns, selected, limit+1)
+	sql := fmt.Sprintf("SELECT %s, bytes%s ORDER BY time %[3]s, id_high %[3]s, id_low %[3]s LIMIT %d", keyColumns, selected, direction, limit+1)
 	err = conn.Query(ctx, sql, func(row duck.Row) {
-		if len(entries) == limit || size >= maxPageBytes {
+		if len(entries) == limit || size >= query.MaxPageBytes {
 			next = entries[len(entries)-1].id().String()
 			return
 		}
@@ -65,7 +63,9 @@ func newest(ctx context.Context, conn *duck.Conn, selected string, limit int) (e
 	if err != nil || len(entries) == 0 {
 		return nil, "", err
 	}
-	slices.Reverse(entries)
+	if direction == "DESC" {
+		slices.Reverse(entries)
+	}
 	events = make([][]byte, len(entries))
 	if err = loadWanted(ctx, conn, entries); err == nil {
 		err = fetchRows(ctx, conn, entries, events)

@@ -137,7 +137,7 @@ func (e *Encoder) addEntry(value event.Value) {
 	if value.IsString() {
 		value = value[1 : len(value)-1]
 	}
-	if len(e.entries) < e.maxEntries {
+	if len(e.entries) < e.maxEntries && !query.HiddenBytes(e.path) {
 		e.entries = event.AppendEscaped(append(e.entries, `,"`...), e.path[:min(len(e.path), maxName)])
 		e.entries = append(append(append(e.entries, '='), value...), '"')
 	}

@@ -17,7 +17,7 @@ const Version = 1
 // The fields that a document may have beside the event's own.
 const (
 	// Overflow lists, as name=value, each value that cannot be searched under its own name.
-	// It is text; its keyword sub-field holds each entry whole.
+	// It is text; its keyword sub-field holds each entry whole. Hidden fields get no entry, so that no search finds them.
 	Overflow = "overflow"
 	// OverflowSource holds, as they were sent, the members that are missing or incomplete in the document.
 	// It is a JSON object inside a string: a node's parser keeps a table of the keys it has seen, and
@@ -26,6 +26,18 @@ const (
 	// FirstHitType is the first arg_t. It is set only when arg_t is a list.
 	FirstHitType = "first_arg_t"
 )
+
+// Reserved reports whether a path is one of those fields, or lies inside one.
+func Reserved(path string) bool {
+	name, _, _ := strings.Cut(path, ".")
+	return name == Overflow || name == OverflowSource || name == FirstHitType
+}
+
+// EntryPrefix returns what comes before each of a field's values in the Overflow.
+func EntryPrefix(path string) string {
+	// As in the entry, each byte of a character that was cut in two becomes U+FFFD.
+	return string([]rune(path[:min(len(path), maxName)])) + "="
+}
 
 const eventValue = "arg_eventValue"
 

@@ -134,7 +134,7 @@ func ValidPath(path string) bool {
 func ruleFor(path string, property Property) rule {
 	r := ruleForType(property)
 	switch {
-	case path == Overflow || path == OverflowSource || path == FirstHitType:
+	case Reserved(path):
 		return rule{} // an event's own field of that name must not pass for ours
 	case r.kind == kindTime && path != event.TimeField:
 		return rule{}
