@@ -2,12 +2,12 @@
 # Installs the programs that the real-server tests run when no Docker engine answers.
 # What is already there is left alone, so running it again is quick.
 #
-# Usage: install-servers.sh [NAME...]      (default: debian, kafka, and $ALOGD_TEST_SEARCH or opensearch-3)
+# Usage: install-servers.sh [NAME...]      (default: debian, tools, kafka, and $ALOGD_TEST_SEARCH or opensearch-3)
 set -euo pipefail
 umask 022 # OpenSearch refuses root and runs as nobody, who must be able to read all of this
 
 dir=${ALOGD_TEST_SERVERS:-/var/tmp/alogd-servers}
-debian_packages=(nginx redis-server wrk kcat chromium rsyslog rsyslog-elasticsearch goaccess logrotate)
+debian_packages=(nginx redis-server wrk kcat chromium rsyslog rsyslog-elasticsearch goaccess logrotate systemd)
 kafka_version=4.4.0
 
 fail() {
@@ -86,18 +86,19 @@ install_elasticsearch() {
 	chmod -R a+rX "$1"
 }
 
-(($#)) || set -- debian kafka "${ALOGD_TEST_SEARCH:-opensearch-3}"
+(($#)) || set -- debian tools kafka "${ALOGD_TEST_SEARCH:-opensearch-3}"
 mkdir -p "$dir"
 [[ -O $dir ]] || fail "$dir belongs to another user; set ALOGD_TEST_SERVERS to a folder of your own"
 for name in "$@"; do
 	case $name in
 	debian) apt_install "${debian_packages[@]}" ;;
+	tools) once tools conda_install docker-compose=5.5.1 prometheus=2.34.0 ;;
 	kafka) need_jdk; once kafka install_kafka ;;
 	opensearch-3) need_jdk; once "$name" install_opensearch 3.5.0 ;;
 	opensearch-2) need_jdk; once "$name" install_opensearch 2.19.1 ;;
 	elasticsearch-7) need_jdk; once "$name" install_elasticsearch 7.17.28 ;;
 	elasticsearch-8) need_jdk; once "$name" install_elasticsearch 8.19.4 ;;
 	elasticsearch-9) need_jdk; once "$name" install_elasticsearch 9.1.4 ;;
-	*) fail "unknown server $name; choose from debian, kafka, opensearch-2, -3, elasticsearch-7, -8, -9" ;;
+	*) fail "unknown server $name; choose from debian, tools, kafka, opensearch-2, -3, elasticsearch-7, -8, -9" ;;
 	esac
 done

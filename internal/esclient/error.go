@@ -1,9 +1,11 @@
 package esclient
 
 import (
+	"context"
 	"crypto/tls"
 	"errors"
 	"fmt"
+	"net"
 	"net/http"
 	"strings"
 
@@ -43,6 +45,12 @@ func AsError(err error) *Error {
 		return refusal
 	}
 	return &Error{}
+}
+
+// Unreachable reports whether a request failed for want of a connection, or of time.
+func Unreachable(err error) bool {
+	_, failed := errors.AsType[net.Error](err)
+	return failed || errors.Is(err, context.Canceled)
 }
 
 // parseError keeps nothing of a body that is not the cluster's JSON: a proxy's page may echo the request's headers.

@@ -34,5 +34,5 @@ func (s *Sink) Check(ctx context.Context) error {
 	if err := s.client.Do(ctx, http.MethodPost, "/_index_template/_simulate/"+templatePath(wildcard), template, nil); err != nil {
 		return fmt.Errorf("try the index template: %w", err)
 	}
-	return nil
+	return s.client.CheckPlacement(ctx, template.Template.Settings)
 }

@@ -3,6 +3,7 @@ package elastic
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/url"
@@ -19,6 +20,7 @@ import (
 type Sink struct {
 	client    *esclient.Client
 	index     *pattern.Pattern
+	expired   func(index string) bool
 	templates *templates
 	mappings  *mappings
 	repeats   atomic.Int64
@@ -48,6 +50,7 @@ func New(address *url.URL, options Options, log *slog.Logger) (*Sink, error) {
 	return &Sink{
 		client:    client,
 		index:     index,
+		expired:   options.Expired,
 		mappings:  mappings,
 		templates: newTemplates(client, options, configured, mappings.limit, log),
 	}, nil
@@ -68,11 +71,12 @@ func (s *Sink) Write(ctx context.Context, batch event.Batch) error {
 		if err == nil {
 			continue
 		}
-		if esclient.AsError(err).Type == "" {
+		expired := errors.Is(err, errExpired)
+		if !expired && esclient.AsError(err).Type == "" {
 			return err // the cluster is out of reach: the other indices would only wait for the same
 		}
 		for _, position := range target.positions {
-			s.fail(&result, batch, position, err, refusesIndex(err))
+			s.fail(&result, batch, position, err, expired || refusesIndex(err))
 		}
 	}
 	if err := s.send(ctx, request.body, request.items, batch, &result); err != nil {
@@ -121,11 +125,17 @@ func (s *Sink) encode(ctx context.Context, request *bulk, batch event.Batch, t *
 	return err
 }
 
+var errExpired = errors.New("is past its retention: to keep the event, lengthen the delete rule or exclude the index from it, then replay")
+
 // open makes sure that an index and its template exist, and returns what its mapping takes.
 //
 // It asks the cluster for every batch. That costs one small request, and is what lets a wiped cluster,
 // a deleted index and the fields that other indexers mapped be noticed before a write.
 func (s *Sink) open(ctx context.Context, index string, first event.Event) (*mapped, error) {
+	// It is refused even while it exists, or a delete between here and the write would bring it back.
+	if s.expired != nil && s.expired(index) {
+		return nil, fmt.Errorf("index %s %w", index, errExpired)
+	}
 	schema, err := s.mappings.read(ctx, index)
 	if err != nil {
 		return nil, err

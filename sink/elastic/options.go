@@ -8,6 +8,7 @@ import (
 
 	"github.com/alogd/alogd/internal/esclient"
 	"github.com/alogd/alogd/internal/esclient/esdoc"
+	"github.com/alogd/alogd/internal/units"
 	"github.com/alogd/alogd/sink"
 )
 
@@ -19,6 +20,8 @@ type Options struct {
 	Index string `yaml:"index"`
 	// Zone is the time zone of the dates in Index. Nil means UTC.
 	Zone *time.Location `yaml:"-"`
+	// Expired, if set, reports an index that retention deletes. Its events are refused, so that it is not made again.
+	Expired func(index string) bool `yaml:"-"`
 
 	// Fields and NumericFields are mapped whatever else arrives.
 	Fields        []string `yaml:"fields"`
@@ -35,8 +38,20 @@ type Options struct {
 	Shards          int           `yaml:"shards"`
 	// Replicas of nil means one, or none while the cluster has a single node.
 	Replicas *int `yaml:"replicas"`
+	// TotalShardsPerNode is the most shards of one index that a node takes. Zero is no limit.
+	TotalShardsPerNode int `yaml:"total_shards_per_node"`
+	// Tag keeps new indices on the nodes that have it as node.attr.tag.
+	Tag         string      `yaml:"tag"`
+	MergePolicy MergePolicy `yaml:"merge_policy"`
 	// IndexSettings go into the template as they are, and win over alogd's own.
 	IndexSettings map[string]string `yaml:"index_settings"`
+}
+
+// MergePolicy tunes the merging of segments. Zero leaves the cluster's default.
+type MergePolicy struct {
+	FloorSegment     units.Size `yaml:"floor_segment"`
+	MaxMergeAtOnce   int        `yaml:"max_merge_at_once"`
+	MaxMergedSegment units.Size `yaml:"max_merged_segment"`
 }
 
 // DefaultOptions returns the settings for daily indices by type.
@@ -63,6 +78,10 @@ func (o Options) validate() error {
 		return fmt.Errorf("shards is %d: it must be at least 1", o.Shards)
 	case o.Replicas != nil && *o.Replicas < 0:
 		return fmt.Errorf("replicas is %d: it cannot be negative", *o.Replicas)
+	case o.MergePolicy.MaxMergeAtOnce == 1:
+		return errors.New("merge_policy.max_merge_at_once is 1: a merge takes at least 2 segments")
+	case !o.ManageTemplate && (o.TotalShardsPerNode != 0 || o.Tag != "" || o.MergePolicy != MergePolicy{}):
+		return errors.New("tag, total_shards_per_node and merge_policy go into alogd's template, but manage_template is false: put them in yours")
 	case o.RefreshInterval != 0 && o.RefreshInterval < time.Millisecond:
 		return fmt.Errorf("refresh_interval is %v: write it like 30s, or leave it out", o.RefreshInterval)
 	}

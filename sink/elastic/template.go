@@ -109,6 +109,12 @@ func (t *templates) install(ctx context.Context, wildcard string, firstLook bool
 			return nil
 		}
 	}
+	// Only new settings are judged, so that losing a node later does not stop the indexing too.
+	if len(reply.Found) == 0 || reply.Found[0].Template.Meta != wanted.Meta {
+		if err := t.client.CheckPlacement(ctx, wanted.Template.Settings); err != nil {
+			return err
+		}
+	}
 	if err := t.client.Do(ctx, http.MethodPut, path, wanted, nil); err != nil {
 		return err
 	}
@@ -150,9 +156,20 @@ func (t *templates) settings() map[string]string {
 		settings["index.auto_expand_replicas"] = "false"
 		settings["index.number_of_replicas"] = strconv.Itoa(*t.options.Replicas)
 	}
-	if t.options.RefreshInterval > 0 {
-		settings["index.refresh_interval"] = fmt.Sprintf("%dms", t.options.RefreshInterval.Milliseconds())
+	if t.options.Tag != "" {
+		settings[esclient.RequireSetting+"tag"] = t.options.Tag
 	}
+	setUnlessZero := func(name string, value int64, unit string) {
+		if value != 0 {
+			settings[name] = strconv.FormatInt(value, 10) + unit
+		}
+	}
+	merges := t.options.MergePolicy
+	setUnlessZero(esclient.ShardsPerNodeSetting, int64(t.options.TotalShardsPerNode), "")
+	setUnlessZero("index.refresh_interval", t.options.RefreshInterval.Milliseconds(), "ms")
+	setUnlessZero("index.merge.policy.floor_segment", int64(merges.FloorSegment), "b")
+	setUnlessZero("index.merge.policy.max_merge_at_once", int64(merges.MaxMergeAtOnce), "")
+	setUnlessZero("index.merge.policy.max_merged_segment", int64(merges.MaxMergedSegment), "b")
 	for name, value := range t.options.IndexSettings {
 		settings["index."+strings.TrimPrefix(name, "index.")] = value
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/alogd/alogd/internal/esclient/esdoc"
+	"github.com/alogd/alogd/sink"
 )
 
 func TestWildcardIsNarrow(t *testing.T) {
@@ -38,15 +39,35 @@ func TestTemplateSettings(t *testing.T) {
 	c := newCluster(t)
 	s := c.sink(func(o *Options) {
 		o.Shards, o.Replicas, o.RefreshInterval = 2, new(2), 30*time.Second
+		o.TotalShardsPerNode = 2
+		o.MergePolicy = MergePolicy{FloorSegment: 4 << 20, MaxMergeAtOnce: 15, MaxMergedSegment: 1 << 30}
 		o.IndexSettings = map[string]string{"codec": "default", "index.merge.policy.segments_per_tier": "20"}
 	})
 	require.NoError(t, s.Write(t.Context(), events(t, "{}")))
 	for name, want := range map[string]string{
 		"number_of_shards": "2", "number_of_replicas": "2", "refresh_interval": "30000ms",
-		"codec": "default", "merge.policy.segments_per_tier": "20",
+		"codec": "default", "merge.policy.segments_per_tier": "20", "routing.allocation.total_shards_per_node": "2",
+		"merge.policy.floor_segment": "4194304b", "merge.policy.max_merge_at_once": "15", "merge.policy.max_merged_segment": "1073741824b",
 	} {
 		assert.Equal(t, want, c.setting(c.indexOf(day()), "index."+name), name)
 	}
+}
+
+func TestTemplateThatLeavesShardsUnassignedIsRefused(t *testing.T) {
+	c := newCluster(t)
+	for message, change := range map[string]func(*Options){
+		"set it to at least 3": func(o *Options) { o.Shards, o.TotalShardsPerNode = 3, 2 },
+		"node.attr.tag: hot":   func(o *Options) { o.Tag = "hot" },
+		"node.attr.disk: ssd":  func(o *Options) { o.IndexSettings = map[string]string{"routing.allocation.require.disk": "ssd"} },
+	} {
+		s := c.sink(change)
+		assert.ErrorContains(t, s.Check(t.Context()), message)
+		err := s.Write(t.Context(), events(t, "{}"))
+		assert.ErrorContains(t, err, message)
+		assert.NotErrorAs(t, err, new(*sink.BatchError), "the events wait")
+	}
+	assert.Empty(t, c.indices())
+	assert.Empty(t, c.templates())
 }
 
 func TestTemplateLivesBesideOthers(t *testing.T) {
