@@ -45,12 +45,12 @@ func (f *kv) Set(name string, values []string) (err error) {
 	return err
 }
 
-// Complete chooses the syntax. Whatever looks like cookies is read as cookies, so that no setting avoids their masking.
+// Complete chooses the syntax. Whatever is named like cookies is read as cookies, so that no setting avoids their masking.
 func (f *kv) Complete() error {
 	switch {
 	case strings.ContainsFunc(f.separators, func(r rune) bool { return r >= utf8.RuneSelf || r == '=' }):
 		return fmt.Errorf("field_split is %q: use ASCII characters other than =", f.separators)
-	case strings.Contains(strings.ToLower(f.source+" "+f.prefix), "cook") || f.separators == "; ":
+	case strings.Contains(strings.ToLower(f.source+" "+f.prefix), "cookie"):
 		if f.syntax = cookiePairs; strings.Trim(f.separators, "; ") != "" {
 			return errors.New(`cookies are split at semicolons only, so that each is masked whole: set field_split "; "`)
 		}

@@ -2,8 +2,12 @@ package route
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // line is a line of a routes file that is more than a comment.
@@ -22,9 +26,13 @@ func (l line) String() string {
 	return "<" + strings.Join(append([]string{l.name}, l.values...), " ") + ">"
 }
 
-func splitLines(file, content string) (lines []line, err error) {
+func splitLines(file string, content []byte) (lines []line, err error) {
+	// Bytes that are not UTF-8 become U+FFFD here, so that they are harmless in comments.
+	if content, _, err = transform.Bytes(unicode.BOMOverride(unicode.UTF8.NewDecoder()), content); err != nil {
+		return nil, fmt.Errorf("%s: %w", file, err)
+	}
 	at := place{file: file}
-	for text := range strings.Lines(strings.TrimPrefix(content, "\uFEFF")) {
+	for text := range strings.Lines(string(content)) {
 		at.line++
 		text = strings.TrimSpace(text)
 		var words []string
@@ -35,17 +43,25 @@ func splitLines(file, content string) (lines []line, err error) {
 		default:
 			words, err = settingWords(text)
 		}
-		if len(words) > 0 && !utf8.ValidString(strings.Join(words, " ")) {
+		if strings.ContainsRune(strings.Join(words, " "), utf8.RuneError) {
 			err = errors.New("the line is not UTF-8: save the file in that encoding")
 		}
 		if err != nil {
 			return nil, at.errorf("%w", err)
 		}
 		if len(words) > 0 {
-			lines = append(lines, line{at, directive, words[0], words[1:]})
+			lines = append(lines, line{at, directive, keyword(words[0]), words[1:]})
 		}
 	}
 	return lines, nil
+}
+
+// keyword puts a line's first word in lower case, unless it is a label.
+func keyword(word string) string {
+	if lower := strings.ToLower(word); !strings.Contains(word, "@") || lower == "@type" || lower == "@include" {
+		return lower
+	}
+	return word
 }
 
 // directiveWords reads what follows "<". Patterns take no quotes.

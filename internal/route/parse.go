@@ -51,7 +51,7 @@ func (p *parser) file(path string, in scope, blame func(error) error) error {
 	if err != nil {
 		return blame(err)
 	}
-	lines, err := splitLines(path, string(content))
+	lines, err := splitLines(path, content)
 	if err != nil {
 		return err
 	}

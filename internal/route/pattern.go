@@ -15,6 +15,9 @@ func compilePatterns(patterns []string) (*regexp.Regexp, error) {
 		if err == nil {
 			_, err = regexp.Compile(expression) // alone, so that a stray parenthesis cannot pair with ours
 		}
+		if err != nil && strings.Contains(pattern, "(?!") {
+			err = errors.New("look-ahead is not supported: put a match for the tags to leave out above this one")
+		}
 		if err != nil {
 			return nil, fmt.Errorf("pattern %s: %w", pattern, err)
 		}

@@ -9,13 +9,16 @@ import (
 )
 
 // maxCachedWays bounds a Router's memory, since peers choose their own tags.
-const maxCachedWays = 4096
+const maxCachedWays = 16384
 
 // Router routes events by one Table. It is not safe for concurrent use.
 type Router struct {
 	table   *Table
 	filters *filter.Runner
 	ways    map[names]*Way
+	// lastNames and lastWay spare the look-up in a run of events from one origin.
+	lastNames names
+	lastWay   *Way
 	// lastType and lastTypeTag spare a new string for each event that has no tag.
 	lastType, lastTypeTag string
 }
@@ -78,6 +81,13 @@ func (r *Router) follow(b *event.Builder, e event.Event, way *Way) (result Resul
 }
 
 func (r *Router) way(of names) *Way {
+	if r.lastWay == nil || of != r.lastNames {
+		r.lastNames, r.lastWay = of, r.lookUp(of)
+	}
+	return r.lastWay
+}
+
+func (r *Router) lookUp(of names) *Way {
 	if way := r.ways[of]; way != nil {
 		return way
 	}

@@ -70,7 +70,7 @@ func parseFilter(opening line, body []line) (made filter.Filter, kind string, er
 	if at < 0 || len(body[at].values) != 1 {
 		return nil, "", opening.errorf("the filter needs its type: add a line such as @type kv")
 	}
-	kind = body[at].values[0]
+	kind = strings.ToLower(body[at].values[0])
 	if made, err = filter.New(kind); err != nil {
 		return nil, "", body[at].errorf("%w", err)
 	}

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/alogd/alogd/event"
-	"github.com/alogd/alogd/internal/pipeline"
 	"github.com/alogd/alogd/source"
 )
 
@@ -73,7 +72,7 @@ func (s *Source) Read(ctx context.Context, want source.Want) (source.Batch, erro
 func (s *Source) beat(when time.Time) event.Event {
 	s.beats++
 	var b event.Builder
-	b.Begin(event.RandomID(when), pipeline.HeartbeatType)
+	b.Begin(event.RandomID(when), source.HeartbeatType)
 	b.AddString("@version", "1")
 	switch s.options.Message {
 	case "epoch":
