@@ -43,6 +43,9 @@ func (e *Encoder) Event(b *event.Builder, sent Beacon) (event.Event, error) {
 	if err != nil {
 		return event.Event{}, err
 	}
+	if sent.Country != "" {
+		b.AddString("country", sent.Country)
+	}
 	made := b.Finish()
 	made.Tag = tag
 	return made, nil

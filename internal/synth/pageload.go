@@ -53,10 +53,7 @@ func (l *pageLoad) lasts(median float64) int {
 // runLibrary sends what a page with the original alog does. The Referer is the only sign of the page.
 func (l *pageLoad) runLibrary() {
 	q := l.begin("pageview", l.done).text("title", l.page.title).number("ht", l.head).number("lt", l.body).number("drt", l.done)
-	if !strings.HasPrefix(l.source.referrer, l.site.origin) {
-		q.text("referrer", l.source.referrer)
-	}
-	l.send(q)
+	l.send(q.text("referrer", l.source.referrer))
 	if l.g.chance(0.1) {
 		took := l.lasts(120)
 		l.send(l.begin("timing", l.done+took).text("timingCategory", "api").text("timingVar", "stock").number("timingValue", took))

@@ -17,25 +17,28 @@ type Beacon struct {
 	// Cookie, UserAgent, Referer and Host are the request's headers. Cookie may be empty.
 	Cookie, UserAgent, Referer, Host string
 	ClientIP                         string
-	Time                             time.Time
+	// Country stands in for a GeoIP database, which knows none of these addresses.
+	Country string
+	Time    time.Time
 }
 
 // Generator interleaves the beacons of several visits. It is not safe for concurrent use.
 type Generator struct {
-	seed    uint64
-	random  *rand.Rand
-	sites   choice[*site]
-	agents  choice[*agent]
-	sources choice[source]
-	visits  [8]visit
-	current int
-	query   query
+	seed      uint64
+	random    *rand.Rand
+	sites     choice[*site]
+	agents    choice[*agent]
+	sources   choice[source]
+	countries choice[string]
+	visits    [8]visit
+	current   int
+	query     query
 }
 
 // New returns a generator.
 func New(seed uint64) *Generator {
 	random := rand.New(rand.NewPCG(seed, 0))
-	return &Generator{seed: seed, random: random, sites: newSites(), agents: newAgents(), sources: newSources()}
+	return &Generator{seed: seed, random: random, sites: newSites(), agents: newAgents(), sources: newSources(), countries: newCountries()}
 }
 
 // Next returns the next beacon, sent at the given time.

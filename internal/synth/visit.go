@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"net/netip"
 	"strconv"
+	"strings"
 )
 
 // population is how many people might visit. A few of them come daily, and most come once.
@@ -32,6 +33,7 @@ func (g *Generator) beginVisit(v *visit) {
 
 	v.site, v.agent, v.source = g.sites.at(fraction()), g.agents.at(fraction()), g.sources.pick(g.random)
 	v.request = Beacon{UserAgent: v.agent.header, Host: v.site.collector, ClientIP: address(person.Uint64())}
+	v.request.Country = g.countries.at(fraction())
 	v.pagesLeft = 1
 	if v.agent.bot {
 		v.source = source{}
@@ -43,6 +45,11 @@ func (g *Generator) beginVisit(v *visit) {
 	if !v.site.tracked {
 		v.request.Cookie = g.cookies(number, person.Uint64())
 	}
+}
+
+func newCountries() (countries choice[string]) {
+	countries.addZipf(1, strings.Fields("CN US DE GB JP IN FR SG CA BR AU KR NL ES SE"))
+	return countries
 }
 
 func address(bits uint64) string {

@@ -80,8 +80,7 @@ func New(o Options) http.Handler {
 		private.Get("/api/setup", o.showSetup)
 		private.Mount("/api", o.queries())
 		if o.Collector != nil {
-			private.Handle("/alog.js", o.Collector)
-			private.Handle("/t.gif", o.Collector)
+			private.With(forgetCookies).Mount("/api/demo", o.Collector)
 		}
 	})
 	return router
@@ -90,6 +89,7 @@ func New(o Options) http.Handler {
 func (o Options) showSetup(w http.ResponseWriter, _ *http.Request) {
 	sendJSON(w, http.StatusOK, map[string]any{
 		"beacon_url": o.BeaconURL, "version": o.Version, "timezone": o.Zone.String(), "queries": o.Queries != nil,
+		"demo": o.Collector != nil,
 	})
 }
 
@@ -102,9 +102,22 @@ func (o Options) queries() http.Handler {
 	})
 }
 
+// forgetCookies keeps the session out of the demo page's events.
+func forgetCookies(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		r.Header.Del("Cookie")
+		next.ServeHTTP(w, r)
+	})
+}
+
+// contentPolicy allows our own files only. With Trusted Types the browser also refuses to turn any string into markup.
+const contentPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; " +
+	"frame-ancestors 'none'; base-uri 'none'; form-action 'self'; require-trusted-types-for 'script'"
+
 func securityHeaders(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Content-Security-Policy", "default-src 'self'; img-src 'self' data:; frame-ancestors 'none'; base-uri 'none'; form-action 'self'")
+		w.Header().Set("Content-Security-Policy", contentPolicy)
+		w.Header().Set("Cross-Origin-Resource-Policy", "same-origin")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Referrer-Policy", "same-origin")
 		next.ServeHTTP(w, r)

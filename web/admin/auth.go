@@ -43,6 +43,8 @@ func (a Auth) CheckAddress(addr net.Addr) error {
 const (
 	sessionCookie = "alogd_session"
 	sessionLife   = 7 * 24 * time.Hour
+	// unguessable is the length from which a token needs no limit on tries.
+	unguessable = 16
 )
 
 // gate decides who gets in. Sessions live in memory, so a restart signs everyone out.
@@ -81,7 +83,7 @@ func (g *gate) knowsHost(host string) bool {
 }
 
 func (g *gate) listsHost(host string) bool {
-	return slices.ContainsFunc(g.Hosts, func(listed string) bool { return strings.EqualFold(listed, host) })
+	return slices.ContainsFunc(g.Hosts, func(listed string) bool { return host != "" && strings.EqualFold(listed, host) })
 }
 
 func (g *gate) requireCredentials(next http.Handler) http.Handler {
@@ -102,17 +104,22 @@ func (g *gate) requireCredentials(next http.Handler) http.Handler {
 }
 
 // admits checks a password or token, and answers for itself if it is wrong.
-// A flood of guesses locks the password, which a person chose, but not the tokens that monitoring uses.
+// A flood of guesses locks the password, which a person chose, but not the long tokens that monitoring uses.
 func (g *gate) admits(w http.ResponseWriter, secret string) bool {
 	given := sha256.Sum256([]byte(secret))
 	matches := func(known string) bool {
 		sum := sha256.Sum256([]byte(known))
 		return known != "" && subtle.ConstantTimeCompare(given[:], sum[:]) == 1
 	}
+	isToken := slices.ContainsFunc(g.Tokens, matches)
+	right := isToken || matches(g.Password)
+	g.mu.Lock() // or guesses sent at once would share the last try
+	mayTry := g.guesses.Tokens() >= 1 && (right || g.guesses.Allow())
+	g.mu.Unlock()
 	switch {
-	case slices.ContainsFunc(g.Tokens, matches), g.guesses.Tokens() >= 1 && matches(g.Password):
+	case right && mayTry, isToken && len(secret) >= unguessable:
 		return true
-	case g.guesses.Allow():
+	case mayTry:
 		sendError(w, http.StatusUnauthorized, "wrong password or token")
 	default:
 		w.Header().Set("Retry-After", "10")
@@ -163,9 +170,11 @@ func (g *gate) signOut(w http.ResponseWriter, r *http.Request) {
 	setSession(w, r, "", -1)
 }
 
+// setSession names no path, so the browser keeps the cookie to /api, under any proxy's prefix. Cookies ignore ports:
+// one for / would go with every beacon to this host.
 func setSession(w http.ResponseWriter, r *http.Request, session string, seconds int) {
 	http.SetCookie(w, &http.Cookie{
-		Name: sessionCookie, Value: session, Path: "/", MaxAge: seconds, HttpOnly: true, SameSite: http.SameSiteStrictMode,
+		Name: sessionCookie, Value: session, MaxAge: seconds, HttpOnly: true, SameSite: http.SameSiteStrictMode,
 		Secure: r.TLS != nil || strings.HasPrefix(r.Header.Get("Origin"), "https:"),
 	})
 	w.WriteHeader(http.StatusNoContent)

@@ -33,7 +33,7 @@ export function gist(event: StoredEvent): string {
   const fields = fieldsOf(event).filter(([name]) =>
     event.arg_t ? name.startsWith("arg_") && !ROUTINE_ARGUMENTS.includes(name) : !/^(@|event_id$|type$)/.test(name),
   );
-  return fields.map(([name, value]) => `${name.replace(/^arg_/, "")}=${value}`).join("  ");
+  return fields.map(([name, value]) => `${name.replace(/^arg_/, "")}=${value}`).join(" · ");
 }
 
 export function joined(event: StoredEvent, fields: string[]): string {

@@ -10,6 +10,7 @@ export interface Setup {
   version: string;
   timezone: string;
   queries: boolean;
+  demo: boolean;
 }
 
 export interface Counts {
@@ -93,6 +94,7 @@ export interface Stage {
   name: string;
   address?: string;
   configured: boolean;
+  rate?: number;
   dead: number;
   failing: boolean;
   failures: number;
@@ -105,6 +107,7 @@ export interface Input extends Stage {
   routed: number;
   filtered: number;
   unmatched: number;
+  lag?: number;
   refused: Record<string, number> | null;
 }
 
@@ -114,13 +117,30 @@ export interface Output extends Stage {
   pending: number;
   repeats: number;
   spool_bytes: number;
+  spool_limit?: number;
   dead_bytes: number;
+  dead_limit?: number;
+  pending_seconds?: number;
+  heartbeat_at?: string;
+  heartbeat_delay_seconds?: number;
+}
+
+export interface Problem {
+  kind: string;
+  input?: string;
+  output?: string;
+  message: string;
+  fix: string;
 }
 
 export interface Status {
   version: string;
   key_id: string;
   started_at: string;
+  behind?: boolean;
+  problems?: Problem[];
+  keys?: { id: string; events: number }[];
+  access_log_dropped: number;
   inputs: Input[];
   outputs: Output[];
 }

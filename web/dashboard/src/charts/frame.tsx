@@ -23,7 +23,8 @@ interface Props {
   largest: number;
   integers: boolean;
   formatTick(value: number): string;
-  slotName(slot: number): string;
+  /** Not every slot has room for a name: `previous` is the last that had. */
+  slotName(slot: number, previous?: number): string;
   /** Puts a slot's name at its left edge, as a histogram does. */
   namesAtEdge?: boolean;
   read(slot: number): Reading;
@@ -104,9 +105,9 @@ export function Frame(props: Props) {
               </text>
             </g>
           ))}
-          {namedSlots.map((slot) => (
+          {namedSlots.map((slot, i) => (
             <text key={slot} x={nameX(slot)} y={height - 6} text-anchor="middle">
-              {props.slotName(slot)}
+              {props.slotName(slot, namedSlots[i - 1])}
             </text>
           ))}
           {active !== undefined && (

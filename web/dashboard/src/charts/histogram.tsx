@@ -1,5 +1,5 @@
 import type { Metric, Timings } from "../api/types";
-import { compact, measure, percent, whole } from "../text/format";
+import { compact, percent, roundMeasure, whole } from "../text/format";
 import { t } from "../text/language";
 import { Bar, Frame } from "./frame";
 
@@ -16,7 +16,7 @@ export function Histogram({ timings }: { timings: Timings }) {
   function read(slot: number) {
     const { from = 0, to = null, count = 0 } = bars[slot] ?? {};
     return {
-      title: to === null ? `≥ ${measure(from, unit)}` : `${measure(from, unit)} – ${measure(to, unit)}`,
+      title: to === null ? `≥ ${roundMeasure(from, unit)}` : `${roundMeasure(from, unit)} – ${roundMeasure(to, unit)}`,
       rows: [{ name: t.samples, value: `${whole(count)} (${percent(count / timings.count)})` }],
     };
   }
@@ -28,7 +28,7 @@ export function Histogram({ timings }: { timings: Timings }) {
       largest={Math.max(...bars.map((bar) => bar.count))}
       integers
       formatTick={compact}
-      slotName={(slot) => measure(bars[slot]?.from ?? null, unit)}
+      slotName={(slot) => roundMeasure(bars[slot]?.from ?? null, unit)}
       namesAtEdge
       read={read}
     >

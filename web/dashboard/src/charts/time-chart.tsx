@@ -37,12 +37,12 @@ export function TimeChart({ label, interval, times, traces, height = 260, format
   const partial = (slot: number) =>
     !format && ((slot === 0 && startOf(0) < span.from) || (slot === starts.length - 1 && span.to === undefined));
 
-  function slotName(slot: number): string {
+  function slotName(slot: number, previous = slot): string {
     if (interval === "month" || interval === "year") return time(startOf(slot), zone, interval);
     if (interval === "day" || interval === "week") return time(startOf(slot), zone, "date");
     const day = (at: number) => time(startOf(at), zone, "date");
     const long = startOf(starts.length - 1) - startOf(0) > 3 * DAY;
-    return long || (slot > 0 && day(slot) !== day(slot - 1)) ? day(slot) : time(startOf(slot), zone, "clock");
+    return long || day(slot) !== day(previous) ? day(slot) : time(startOf(slot), zone, "clock");
   }
   const read = (slot: number) => ({
     title: bucketName(startOf(slot), zone, interval) + (partial(slot) ? ` · ${t.partial}` : ""),
@@ -84,20 +84,21 @@ function Shape({ plot, trace, partial }: { plot: Plot; trace: Trace; partial(slo
     return (
       <g>
         {values.map((value, slot) => (
-          <Bar key={slot} plot={plot} slot={slot} value={value ?? 0} tone={tone} />
+          <Bar key={slot} plot={plot} slot={slot} value={value ?? 0} tone={partial(slot) ? `${tone} partial` : tone} />
         ))}
       </g>
     );
   }
   const points = values.map((value, slot) => (value === null ? undefined : ([plot.x(slot), plot.y(value)] as const)));
   const path = linePath(points);
+  const touchesPartial = (slot: number) => [slot - 1, slot, slot + 1].some(partial);
   const alone = points.filter(
     (point, slot) => point && (slot === plot.active || !(points[slot - 1] || points[slot + 1])),
   );
   return (
     <g class={tone}>
       {shape === "area" && <path class="area" d={`${path}V${plot.y(0)}H${plot.x(0)}z`} />}
-      <path class="line dashed" d={path} />
+      <path class="line dashed" d={linePath(points.map((point, slot) => (touchesPartial(slot) ? point : undefined)))} />
       <path class="line" d={linePath(points.map((point, slot) => (partial(slot) ? undefined : point)))} />
       {alone.map((point) => (
         <circle key={point?.[0]} cx={point?.[0]} cy={point?.[1]} r={3.5} />

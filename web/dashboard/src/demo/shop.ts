@@ -51,13 +51,17 @@ element("slow").onclick = () => blockFor(600);
 addEventListener("popstate", render);
 render();
 
-if (typeof alog === "undefined") {
-  element("sent").textContent = "None: the tracker did not load. Is a content blocker on?";
-} else {
-  alog("on", "send", (beacon) => {
-    const vitals = ["ttfb", "fcp", "lcp", "inp", "cls"].filter((name) => name in beacon).join(", ");
-    const item = document.createElement("li");
-    item.textContent = `${beacon.t}: ${beacon.exDescription ?? beacon.eventLabel ?? beacon.title ?? vitals}`;
-    element("sent").prepend(item);
-  });
-}
+// This runs before the tracker, so as to see its first beacon. The tracker takes the queue over when it loads.
+const queue: unknown[][] = [];
+const standIn = Object.assign((...call: unknown[]) => queue.push(call), { q: queue });
+Object.assign(window, { alog: standIn });
+alog("on", "send", (beacon) => {
+  const vitals = ["ttfb", "fcp", "lcp", "inp", "cls"].filter((name) => name in beacon).join(", ");
+  const item = document.createElement("li");
+  item.textContent = `${beacon.t}: ${beacon.exDescription ?? beacon.eventLabel ?? beacon.title ?? vitals}`;
+  element("sent").prepend(item);
+});
+document.querySelector("script[data-auto]")?.addEventListener("error", () => {
+  element("sent").textContent =
+    "None: the tracker did not load. Sign in to the dashboard, and check any content blocker.";
+});

@@ -11,18 +11,22 @@ import { Card } from "./card";
 import { Dialog } from "./dialog";
 import { Icon } from "./icon";
 import { Load } from "./states";
-import { BarTable, type Column } from "./table";
+import { BarTable, type Column, visitorsColumn } from "./table";
 
 type Row = Breakdown["rows"][number];
 
 export const TOP_ROWS = 8;
 export const MAX_ROWS = 500;
 
+/** A pageview without a source may also be a move within the site, which names its referrer. */
+const DIRECT = [is("source", ""), is("arg_referrer", "")];
+
 /** The rows, with the events that lack the field among them. Most visits have no campaign, and that is no news. */
-function rowsOf({ by, scope, rows, missing }: Breakdown): Row[] {
+function rowsOf({ by, scope, rows, more, missing }: Breakdown): Row[] {
   const overviewOnly = scope === "pageviews" && (by === "arg_utm_campaign" || (by === "country" && rows.length === 0));
   if (missing.count === 0 || overviewOnly) return rows;
-  return [...rows, { ...missing, value: "" }].sort((a, b) => b.count - a.count);
+  const all = [...rows, { ...missing, value: "" }].sort((a, b) => b.count - a.count);
+  return more ? all.slice(0, rows.length) : all;
 }
 
 function whyNoPage({ missing: { reasons } }: Breakdown): string | undefined {
@@ -30,6 +34,23 @@ function whyNoPage({ missing: { reasons } }: Breakdown): string | undefined {
 }
 
 function BreakdownTable({ breakdown }: { breakdown: Breakdown }) {
+  const { by, scope, missing } = breakdown;
+  const hasDirect = by === "source" && scope === "pageviews" && missing.count > 0;
+  return hasDirect ? <Sources breakdown={breakdown} /> : <Rows breakdown={breakdown} />;
+}
+
+function Sources({ breakdown }: { breakdown: Breakdown }) {
+  const { filters } = useDashboard().state;
+  const direct = useQuery<Breakdown>("breakdown", {
+    by: "source",
+    scope: "pageviews",
+    filter: [...filters, ...DIRECT],
+  });
+  return <Load of={direct}>{({ missing }) => <Rows breakdown={{ ...breakdown, missing }} direct />}</Load>;
+}
+
+/** With `direct`, the events that lack the field are direct visits. */
+function Rows({ breakdown, direct }: { breakdown: Breakdown; direct?: boolean }) {
   const { by, scope } = breakdown;
   const rows = rowsOf(breakdown);
   if (rows.length === 0) {
@@ -37,15 +58,15 @@ function BreakdownTable({ breakdown }: { breakdown: Breakdown }) {
     return <p class="nothing">{advice || t.nothingHere}</p>;
   }
   const columns: Column<Row>[] = [{ name: named(t.totals, scope) ?? t.count, cell: (row) => count(row.count) }];
-  if (scope !== "all") columns.unshift({ name: t.totals.visitors, cell: (row) => count(row.visitors) });
+  if (scope !== "all") columns.push(visitorsColumn);
   return (
     <BarTable
       rows={rows}
       name={fieldName(by)}
-      label={(row) => valueName(by, row.value)}
+      label={(row) => (direct && !row.value ? t.direct : valueName(by, row.value))}
       note={(row) => (row.value === "" ? whyNoPage(breakdown) : undefined)}
       size={(row) => row.count}
-      filters={(row) => [is(by, row.value)]}
+      filters={(row) => (direct && !row.value ? DIRECT : [is(by, row.value)])}
       columns={columns}
     />
   );

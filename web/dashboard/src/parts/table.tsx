@@ -1,4 +1,7 @@
 import type { ComponentChildren } from "preact";
+import type { Counts } from "../api/types";
+import { count } from "../text/format";
+import { t } from "../text/language";
 import { Hint } from "./hint";
 import { FilterLink } from "./link";
 
@@ -6,9 +9,15 @@ export interface Column<Row> {
   name: string;
   hint?: string;
   /** "optional" is a number that a phone has no room for. */
-  kind?: "number" | "optional" | "text";
+  kind?: "number" | "optional";
   cell(row: Row): ComponentChildren;
 }
+
+/** It follows the count that the rows are sorted by. */
+export const visitorsColumn: Column<Counts> = {
+  name: t.totals.visitors,
+  cell: (row) => <span class="muted">{count(row.visitors)}</span>,
+};
 
 interface Props<Row> {
   rows: Row[];
@@ -19,7 +28,7 @@ interface Props<Row> {
   size(row: Row): number;
   /** What a click on the row filters by. */
   filters(row: Row): string[];
-  columns: Column<Row>[];
+  columns: Column<NoInfer<Row>>[];
 }
 
 export function BarTable<Row>({ rows, name, label, note, size, filters, columns }: Props<Row>) {

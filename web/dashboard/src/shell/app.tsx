@@ -1,7 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { get } from "../api/client";
 import { useLoad } from "../api/load";
-import { type Flow, flowOf } from "../api/status";
 import type { Setup, Status } from "../api/types";
 import { Link } from "../parts/link";
 import { Empty } from "../parts/states";
@@ -33,18 +32,14 @@ export function App({ setup, onSignOut }: { setup: Setup; onSignOut?(): void }) 
   const [revision, setRevision] = useState(0);
   const refresh = () => setRevision((count) => count + 1);
   const zone = [state.tz, setup.timezone].find(isZone) ?? "UTC";
-  const flow = useLoad<Flow>(
-    "status",
-    async (signal, previous) => flowOf(await get<Status>("status", {}, signal), performance.now(), previous),
-    view === "pipeline" ? 2000 : 10_000,
-  );
+  const status = useLoad("status", (signal) => get<Status>("status", {}, signal), view === "pipeline" ? 2000 : 10_000);
   useEffect(() => {
     document.title = [t.views[view], state.site, "alogd"].filter(Boolean).join(" · ");
     document.querySelector("nav [aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
   }, [view, state.site]);
 
   function content() {
-    if (view === "pipeline") return <PipelineView flow={flow} />;
+    if (view === "pipeline") return <PipelineView loaded={status} />;
     if (view === "setup") return <SetupView />;
     if (!setup.queries) return <NoQueries />;
     const Report = reports[view];
@@ -61,7 +56,7 @@ export function App({ setup, onSignOut }: { setup: Setup; onSignOut?(): void }) 
       <Header onSignOut={onSignOut} />
       <main class="page stack" tabIndex={-1}>
         <h1 class="unseen">{t.views[view]}</h1>
-        {view !== "pipeline" && flow.data && <PipelineNotices flow={flow.data} />}
+        {view !== "pipeline" && status.data && <PipelineNotices status={status.data} />}
         {content()}
       </main>
     </DashboardContext.Provider>

@@ -1,24 +1,20 @@
-import { conditionOf, type Flow } from "../api/status";
+import type { Status } from "../api/types";
 import { Icon } from "../parts/icon";
 import { Link } from "../parts/link";
 import { useDashboard } from "../state/context";
 import { parseFilter } from "../state/filters";
-import { fieldName, whole } from "../text/format";
+import { fieldName } from "../text/format";
 import { t } from "../text/language";
 
-/** Says when the numbers may be missing events. */
-export function PipelineNotices({ flow: { status, delivered } }: { flow: Flow }) {
-  const problems = status.inputs.filter((input) => input.failing).map((input) => t.inputFailing(input.name));
-  for (const output of status.outputs) {
-    const condition = conditionOf(output, delivered.get(output.name));
-    if (condition === "failing") problems.push(t.outputFailing(output.name, whole(output.pending)));
-    if (condition === "behind") problems.push(t.outputBehind(output.name, whole(output.pending)));
-  }
-  if (problems.length === 0) return null;
+/** Says when the numbers cannot be trusted. */
+export function PipelineNotices({ status: { behind, problems = [] } }: { status: Status }) {
+  const has = (kind: string) => problems.some((problem) => problem.kind === kind);
+  const warnings = [has("full") ? t.dataRefused : behind && t.dataBehind, has("mixed_keys") && t.mixedKeys];
+  if (!warnings.some(Boolean)) return null;
   return (
     <div class="notice fair" role="status">
       <Icon name="warning" />
-      <p>{problems.join(" ")}</p>
+      <p>{warnings.filter(Boolean).join(" ")}</p>
       <Link to={{ view: "pipeline" }}>{t.seePipeline}</Link>
     </div>
   );

@@ -9,21 +9,26 @@ export const whole = numbers({ maximumFractionDigits: 0 });
 export const decimal = numbers({ maximumSignificantDigits: 3 });
 export const compact = numbers({ notation: "compact", maximumSignificantDigits: 3 });
 export const percent = numbers({ style: "percent", maximumFractionDigits: 1 });
+const threeDigits = numbers({ minimumSignificantDigits: 3, maximumSignificantDigits: 3 });
 const score = numbers({ maximumFractionDigits: 3 });
 
 /** Exact for as long as that is easy to read. */
 export const count = (value: number) => (value < 1_000_000 ? whole(value) : compact(value));
 
-export function measure(value: number | null, unit: "ms" | ""): string {
+export function measure(value: number | null, unit: "ms" | "", digits = threeDigits): string {
   if (value === null) return "–";
   if (unit === "") return score(value);
   if (value < 999.5) return `${value < 10 ? decimal(value) : whole(value)} ms`;
-  return value < 2 * MINUTE ? `${decimal(value / 1000)} s` : `${decimal(value / MINUTE)} min`;
+  if (value < 2 * MINUTE) return `${digits(value / 1000)} s`;
+  return value < 2 * HOUR ? `${digits(value / MINUTE)} min` : `${digits(value / HOUR)} h`;
 }
+
+/** For an axis, whose values are round. */
+export const roundMeasure = (value: number | null, unit: "ms" | "") => measure(value, unit, decimal);
 
 export function bytes(value: number): string {
   const power = Math.min(4, Math.floor(Math.log2(Math.max(1, value)) / 10));
-  return `${decimal(value / 1024 ** power)} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
+  return `${(value / 1024 ** power < 100 ? decimal : whole)(value / 1024 ** power)} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
 }
 
 const date = { month: "short", day: "numeric" } as const;
@@ -77,6 +82,8 @@ export function ago(instant: number): string {
   if (age < 2 * DAY) return relative.format(-Math.floor(age / HOUR), "hour");
   return relative.format(-Math.floor(age / DAY), "day");
 }
+
+export const problemName = (kind: string) => named(t.problems, kind) ?? kind;
 
 export const fieldName = (field: string) => named(t.fields, field) ?? field;
 

@@ -8,7 +8,7 @@ import { Card, Stat } from "../parts/card";
 import { Icon } from "../parts/icon";
 import { Link } from "../parts/link";
 import { Empty, Load } from "../parts/states";
-import { BarTable } from "../parts/table";
+import { BarTable, visitorsColumn } from "../parts/table";
 import { When } from "../parts/when";
 import { useDashboard } from "../state/context";
 import { is, pinnedValue } from "../state/filters";
@@ -98,7 +98,7 @@ function Groups({ groups }: { groups: ErrorGroups }) {
           filters={(row) => [is(MESSAGE, row.message)]}
           columns={[
             { name: t.count, cell: (row) => count(row.count) },
-            { name: t.totals.visitors, cell: (row) => count(row.visitors) },
+            visitorsColumn,
             {
               name: t.firstSeen,
               hint: t.definitions.seen,

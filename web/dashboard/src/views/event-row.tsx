@@ -17,9 +17,10 @@ export function EventRow({ event, open, onToggle }: { event: StoredEvent; open: 
       <button type="button" aria-expanded={open} onClick={onToggle}>
         <When at={event["@timestamp"]} as="second" />
         <span class={`badge clip ${named(tones, kind) ?? "neutral"}`}>{kind}</span>
-        <span class="clip">
+        <span class="place clip muted">{place}</span>
+        <span class="gist clip">
           {first(event, "ua_device") === "bot" && <span class="badge neutral">{t.devices.bot}</span>}{" "}
-          <span class="muted">{place}</span> {gist(event).slice(0, 300)}
+          {gist(event).slice(0, 300)}
         </span>
       </button>
       {open && <Fields event={event} />}

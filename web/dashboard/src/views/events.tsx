@@ -5,7 +5,7 @@ import { BreakdownCard } from "../parts/breakdown";
 import { Card, Stat } from "../parts/card";
 import { CopyableCode } from "../parts/code";
 import { Empty, Load } from "../parts/states";
-import { BarTable } from "../parts/table";
+import { BarTable, visitorsColumn } from "../parts/table";
 import { useDashboard } from "../state/context";
 import { is } from "../state/filters";
 import { count, fieldName, whole } from "../text/format";
@@ -62,10 +62,7 @@ function Report({ events }: { events: CustomEvents }) {
           }
           size={(row) => row.count}
           filters={(row) => [is(CATEGORY, row.category), is(ACTION, row.action), is(LABEL, row.label)]}
-          columns={[
-            { name: t.totals.visitors, cell: (row) => count(row.visitors) },
-            { name: t.totals.events, cell: (row) => count(row.count) },
-          ]}
+          columns={[{ name: t.totals.events, cell: (row) => count(row.count) }, visitorsColumn]}
         />
         {events.more && <small>{t.firstRows(whole(events.rows.length))}</small>}
       </Card>

@@ -11,7 +11,7 @@ import { Empty, Load } from "../parts/states";
 import { BarTable, type Column } from "../parts/table";
 import { useDashboard } from "../state/context";
 import { is } from "../state/filters";
-import { count, fieldName, measure, valueName, whole } from "../text/format";
+import { count, fieldName, measure, roundMeasure, valueName, whole } from "../text/format";
 import { named, t } from "../text/language";
 
 const ROWS = 25;
@@ -19,7 +19,7 @@ const dimensions = ["page", "ua_browser", "ua_device", "ua_os", "country"];
 
 function describe({ metric, unit, good, poor }: Metric) {
   const [short = metric, name = metric, meaning = ""] = named(t.metrics, metric) ?? [];
-  const standard = good && poor ? t.thresholds(measure(good, unit), measure(poor, unit)) : "";
+  const standard = good && poor ? t.thresholds(roundMeasure(good, unit), roundMeasure(poor, unit)) : "";
   return { short, name, definition: `${meaning} ${standard}`.trim() };
 }
 
@@ -170,7 +170,7 @@ function Trend({ timings: { trend, interval, unit } }: { timings: Timings }) {
         interval={interval}
         times={trend.map((point) => point.time)}
         traces={shown.map((p) => ({ name: p, tone: p, shape: "line", values: trend.map((point) => point[p]) }))}
-        format={(value) => measure(value, unit)}
+        format={(value) => roundMeasure(value, unit)}
       />
     </div>
   );
@@ -186,7 +186,7 @@ function Rows({ timings, by }: { timings: Timings; by: string }) {
         // The standard speaks of the 75th percentile alone.
         const rating = p === "p75" ? rate(timings, row[p]) : undefined;
         return (
-          <span class={rating && `key toned ${rating}`} title={rating && t.ratings[rating]}>
+          <span class={rating && `key trailing toned ${rating}`} title={rating && t.ratings[rating]}>
             {measure(row[p], timings.unit)}
           </span>
         );

@@ -18,7 +18,7 @@ export function SetupView() {
 
 /** The children say whether beacons arrive. */
 export function FirstSteps({ children }: { children: ComponentChildren }) {
-  const collector = useDashboard().setup.beacon_url.replace(/\/$/, "");
+  const { beacon_url: collector, demo } = useDashboard().setup;
   return (
     <section class="card setup" aria-label={t.views.setup}>
       <h2>{t.welcome}</h2>
@@ -26,16 +26,24 @@ export function FirstSteps({ children }: { children: ComponentChildren }) {
       <ol>
         <li>
           <h3>{t.pasteTag}</h3>
-          <CopyableCode text={`<script defer src="${collector}/alog.js" data-auto></script>`} />
+          <CopyableCode text={`<script defer src="${collector || "https://COLLECTOR"}/alog.js" data-auto></script>`} />
+          {!collector && <small>{t.noCollector}</small>}
           {/^https?:\/\/(127\.|localhost\b|\[::1\])/.test(collector) && <small>{t.loopbackOnly}</small>}
         </li>
-        <li>
-          <h3>{t.tryDemo}</h3>
-          <p class="muted">{t.tryDemoHelp}</p>
-          <a class="button primary" href="demo/" target="_blank" rel="noopener">
-            {t.openDemo}
-          </a>
-        </li>
+        {demo && (
+          <li>
+            <h3>{t.tryDemo}</h3>
+            <p class="muted">{t.tryDemoHelp}</p>
+            <a
+              class="button primary"
+              href="demo/?utm_source=dashboard&utm_campaign=first-run"
+              target="_blank"
+              rel="noopener"
+            >
+              {t.openDemo}
+            </a>
+          </li>
+        )}
         <li>
           <h3>{t.watch}</h3>
           <div role="status">{children}</div>
