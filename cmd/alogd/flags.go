@@ -36,6 +36,7 @@ func (c *commandLine) override(name string, setting *string, usage string) {
 
 func (c *commandLine) addTo() {
 	c.flags.StringArrayVar(&c.to, "to", nil, "output `URL`, in place of the configured ones; may be repeated (default store:)")
+	c.override("routes", &c.settings.Routes, "routes `FILE`, which says where each tag goes; without one, every event goes to every output")
 }
 
 func (c *commandLine) addFrom() {

@@ -38,6 +38,9 @@ func (p *process) runInputs(ctx context.Context, once bool) error {
 	if err := p.addInputs(once); err != nil {
 		return err
 	}
+	if err := p.addCuration(); err != nil {
+		return err
+	}
 	if err := p.addAdmin(ctx, admin.Options{}); err != nil {
 		return err
 	}

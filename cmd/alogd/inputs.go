@@ -3,14 +3,17 @@ package main
 import (
 	"log/slog"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/alogd/alogd/beacon"
 	"github.com/alogd/alogd/internal/config"
+	"github.com/alogd/alogd/internal/route"
 	"github.com/alogd/alogd/source"
 	"github.com/alogd/alogd/source/beats"
 	"github.com/alogd/alogd/source/file"
 	"github.com/alogd/alogd/source/forward"
+	"github.com/alogd/alogd/source/heartbeat"
 	"github.com/alogd/alogd/source/kafka"
 	"github.com/alogd/alogd/source/redis"
 )
@@ -18,9 +21,13 @@ import (
 // inputPlan is an input whose settings are read, and that has not touched the disk or the network yet.
 type inputPlan struct {
 	name, address string
-	// replayable is set if the origin keeps what is not committed. The others listen on a port.
-	replayable bool
-	open       func(inputPlace) (source.Source, error)
+	endpoint      config.Endpoint
+	// replayable is set if the origin keeps what is not committed, and listens if opening it takes a port.
+	replayable, listens bool
+	// label is given to all of its events, and tags are those of its files.
+	label string
+	tags  []string
+	open  func(inputPlace) (source.Source, error)
 }
 
 // inputPlace is what the process gives an input.
@@ -46,14 +53,19 @@ func planInputs(s *settings) ([]inputPlan, error) {
 			plans = append(plans, plan)
 			continue
 		}
-		options, err := fileOptions(e, s)
+		options, label, err := fileOptions(e, s)
 		if err != nil {
 			return nil, err
 		}
 		if files[e.Name] = append(files[e.Name], options); len(files[e.Name]) == 1 {
-			plans = append(plans, inputPlan{name: e.Name, address: "file:", replayable: true, open: func(place inputPlace) (source.Source, error) {
-				return openFiles(files[e.Name], place)
-			}})
+			plans = append(plans, inputPlan{
+				name: e.Name, address: "file:", endpoint: e, replayable: true, label: label,
+				open: func(place inputPlace) (source.Source, error) { return openFiles(files[e.Name], place) },
+			})
+		}
+		group := &plans[slices.IndexFunc(plans, func(plan inputPlan) bool { return plan.name == e.Name })]
+		if group.tags = append(group.tags, options.Tag); group.label != label {
+			return nil, e.Errorf("the inputs named %q differ in their label: give this one a name of its own", e.Name)
 		}
 	}
 	return plans, nil
@@ -61,25 +73,33 @@ func planInputs(s *settings) ([]inputPlan, error) {
 
 func planInput(e config.Endpoint, s *settings) (inputPlan, error) {
 	depth := s.Limits.JSONDepth
+	plan := inputPlan{name: e.Name, address: e.Address(), endpoint: e}
 	switch e.Kind() {
 	case "kafka":
-		return makePlan(e, true, kafka.DefaultOptions(), kafka.New, func(o *kafka.Options, _ inputPlace) { o.MaxDepth = depth })
+		plan.replayable = true
+		return withSource(plan, kafka.DefaultOptions(), kafka.New, func(o *kafka.Options, _ inputPlace) { o.MaxDepth = depth })
 	case "redis":
-		return makePlan(e, true, redis.DefaultOptions(), redis.New, func(o *redis.Options, _ inputPlace) { o.MaxDepth = depth })
+		plan.replayable = true
+		return withSource(plan, redis.DefaultOptions(), redis.New, func(o *redis.Options, _ inputPlace) { o.MaxDepth = depth })
 	case "beats":
-		return makePlan(e, false, beats.DefaultOptions(), beats.New, func(o *beats.Options, p inputPlace) { o.MaxDepth, o.Refused = depth, p.refused })
+		plan.listens = true
+		return withSource(plan, beats.DefaultOptions(), beats.New, func(o *beats.Options, p inputPlace) { o.MaxDepth, o.Refused = depth, p.refused })
 	case "forward":
-		return makePlan(e, false, forward.DefaultOptions(), forward.New, func(o *forward.Options, p inputPlace) { o.MaxDepth, o.Refused = depth, p.refused })
+		plan.listens = true
+		return withSource(plan, forward.DefaultOptions(), forward.New, func(o *forward.Options, p inputPlace) { o.MaxDepth, o.Refused = depth, p.refused })
+	case "heartbeat":
+		return withSource(plan, heartbeat.DefaultOptions(), heartbeat.New, func(o *heartbeat.Options, p inputPlace) { o.Once = p.once })
 	}
-	known := []string{"file", "kafka", "redis", "rediss", "beats", "forward"}
+	known := []string{"file", "kafka", "redis", "rediss", "beats", "forward", "heartbeat"}
 	return inputPlan{}, e.Errorf("no input has the scheme %q: %s", e.URL.Scheme, config.Suggest(e.URL.Scheme, known))
 }
 
-func makePlan[Options any, Source source.Source](
-	e config.Endpoint, replayable bool, options Options,
+func withSource[Options any, Source source.Source](
+	plan inputPlan, options Options,
 	newSource func(*url.URL, Options, *slog.Logger) (Source, error), complete func(*Options, inputPlace),
-) (inputPlan, error) {
-	open := func(place inputPlace) (source.Source, error) {
+) (_ inputPlan, err error) {
+	e := plan.endpoint
+	plan.open = func(place inputPlace) (source.Source, error) {
 		complete(&options, place)
 		made, err := newSource(e.URL, options, place.log)
 		if err != nil {
@@ -87,17 +107,46 @@ func makePlan[Options any, Source source.Source](
 		}
 		return made, nil
 	}
-	return inputPlan{name: e.Name, address: e.Address(), replayable: replayable, open: open}, e.Decode(&options)
+	plan.label, err = decodeInput(e, &options)
+	return plan, err
 }
 
-func fileOptions(e config.Endpoint, s *settings) (file.Options, error) {
-	options := file.DefaultOptions()
-	options.MaxDepth = s.Limits.JSONDepth
-	err := e.Decode(&options)
+// decodeInput fills the targets, and returns the one setting that every input has.
+func decodeInput(e config.Endpoint, targets ...any) (label string, err error) {
+	var common struct {
+		Label string `yaml:"label"`
+	}
+	if err := e.Decode(append(targets, &common)...); err != nil || common.Label == "" {
+		return "", err
+	}
+	if label, err = route.ParseLabel(common.Label); err != nil {
+		return "", e.Errorf("label: %w", err)
+	}
+	return label, nil
+}
+
+func fileOptions(e config.Endpoint, s *settings) (options file.Options, label string, err error) {
+	options = file.DefaultOptions()
+	options.MaxDepth, options.BufferSize = s.Limits.JSONDepth, s.Limits.Line
+	var routing struct {
+		Tag string `yaml:"tag"`
+	}
+	if label, err = decodeInput(e, &options, &routing); err != nil {
+		return options, "", err
+	}
 	if path := strings.TrimPrefix(e.URL.Opaque, "//"); path != "" {
 		options.Paths = append(options.Paths, path)
 	}
-	return options, err
+	if options.Tag = routing.Tag; options.Tag == "" {
+		return options, label, nil
+	}
+	if options.Codec == "nginx" {
+		return options, "", e.Errorf("codec nginx tags each line as a beacon, such as web.pageview: set label in place of tag")
+	}
+	if _, _, err := route.ParseTag(options.Tag); err != nil {
+		return options, "", e.Errorf("tag: %w", err)
+	}
+	return options, label, nil
 }
 
 func openFiles(group []file.Options, place inputPlace) (source.Source, error) {

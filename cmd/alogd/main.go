@@ -34,7 +34,8 @@ func rootCommand() *cobra.Command {
 	}
 	root.AddCommand(
 		serveCommand(), indexCommand(), shipCommand(), importCommand(),
-		statusCommand(), replayCommand(), checkCommand(), generateCommand(),
+		routeCommand(), curateCommand(), statusCommand(), replayCommand(), checkCommand(),
+		backupCommand(), restoreCommand(), exportCommand(), generateCommand(),
 	)
 	return root
 }

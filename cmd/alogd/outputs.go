@@ -42,8 +42,12 @@ func newOutput(e config.Endpoint, s *settings, openStore storeOpener, log *slog.
 		options.Zone = s.Timezone.Location
 		return makeOutput(e, options, file.Batching(), log, file.New)
 	case "http":
+		expired, err := s.expiry(e)
+		if err != nil {
+			return pipeline.Output{}, err
+		}
 		options := elastic.DefaultOptions()
-		options.Zone = s.Timezone.Location
+		options.Zone, options.Expired = s.Timezone.Location, expired
 		return makeOutput(e, options, elastic.Batching(), log, elastic.New)
 	case "kafka":
 		return makeOutput(e, kafka.DefaultOptions(), kafka.Batching(), log, kafka.New)

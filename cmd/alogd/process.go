@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -36,9 +35,12 @@ type process struct {
 // withProcess holds a folder, opens its pipeline with the configured outputs, calls use, and closes everything.
 // Each command but serve works in a subfolder of the data folder, so that they can run side by side.
 func withProcess(ctx context.Context, s *settings, subfolder string, use func(*process) error) error {
-	p := &process{settings: s, log: slog.New(slog.NewTextHandler(os.Stderr, nil))}
-	err := p.open(ctx, subfolder)
-	if err == nil {
+	log, closeLog, err := s.Logging.open()
+	if err != nil {
+		return err
+	}
+	p := &process{settings: s, log: log, closers: []func() error{closeLog}}
+	if err = p.open(ctx, subfolder); err == nil {
 		err = use(p)
 	}
 	for _, closer := range slices.Backward(p.closers) {
@@ -81,7 +83,7 @@ func (p *process) open(ctx context.Context, subfolder string) (err error) {
 		}
 		p.outputs = append(p.outputs, output)
 	}
-	return nil
+	return p.addRoutes()
 }
 
 // addInputs adds the configured inputs. With once, file inputs end at the end of their files.
@@ -99,7 +101,8 @@ func (p *process) addInputs(once bool) error {
 		if err != nil {
 			return err
 		}
-		if err := p.pipeline.AddInput(pipeline.Input{Name: plan.name, Address: plan.address, Source: opened, Replayable: plan.replayable}); err != nil {
+		input := pipeline.Input{Name: plan.name, Address: plan.address, Source: opened, Replayable: plan.replayable, Label: plan.label}
+		if err := p.pipeline.AddInput(input); err != nil {
 			return err
 		}
 	}

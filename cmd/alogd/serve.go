@@ -49,6 +49,9 @@ func serve(ctx context.Context, p *process) error {
 	} else if err := p.addCollector(ctx, &adminOptions); err != nil {
 		return err
 	}
+	if err := p.addCuration(); err != nil {
+		return err
+	}
 	if err := p.addAdmin(ctx, adminOptions); err != nil {
 		return err
 	}

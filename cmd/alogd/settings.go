@@ -13,7 +13,6 @@ import (
 	"github.com/alogd/alogd/internal/tlsconf"
 	"github.com/alogd/alogd/internal/units"
 	"github.com/alogd/alogd/web/admin"
-	"github.com/alogd/alogd/web/api"
 )
 
 // settings is the whole configuration file.
@@ -36,7 +35,10 @@ type settings struct {
 
 	Inputs  []config.Endpoint `yaml:"inputs"`
 	Outputs []config.Endpoint `yaml:"outputs"`
+	Routes  string            `yaml:"routes"`
 	Spool   pipeline.Options  `yaml:"spool"`
+	Curate  curateSettings    `yaml:"curate"`
+	Logging loggingSettings   `yaml:"logging"`
 }
 
 type limits struct {
@@ -45,18 +47,16 @@ type limits struct {
 	Line             units.Size `yaml:"line"`
 }
 
-type dashboardSettings struct {
-	api.Options `yaml:",inline"`
-}
-
 func defaultSettings() *settings {
 	beacons := beacon.DefaultOptions()
 	return &settings{
 		Data: "./data", Timezone: config.Zone{Location: time.UTC},
 		Listen: "127.0.0.1:8080", Beacons: beacons,
 		Limits:    limits{Limits: collector.DefaultLimits(), Params: beacons.MaxParams, Line: units.MiB},
-		Dashboard: dashboardSettings{Options: api.DefaultOptions()},
+		Dashboard: defaultDashboard(),
 		Spool:     pipeline.DefaultOptions(),
+		Curate:    defaultCurate(),
+		Logging:   defaultLogging(),
 	}
 }
 

@@ -33,11 +33,11 @@ func (d *dispatcher) append(receipts []receipt, batch event.Batch, heedLimits bo
 		d.sort(&d.parcel, batch)
 		shares, letters, routed, filtered = d.parcel.shares, d.parcel.unmatched().events, d.parcel.routed, d.parcel.filtered
 	}
-	receipts, err := d.fanout.append(receipts, shares, heedLimits)
+	receipts, err := d.fanout.append(receipts, consignment{shares, &d.input.counts, int64(routed), int64(filtered)}, heedLimits)
 	if err != nil {
 		return receipts, err
 	}
-	if d.input.counts.Add(int64(routed), int64(filtered)); len(letters) > 0 {
+	if len(letters) > 0 {
 		d.input.health.setAside(letters)
 	}
 	return receipts, nil

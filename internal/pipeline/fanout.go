@@ -4,15 +4,21 @@ import (
 	"errors"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/alogd/alogd/event"
 	"github.com/alogd/alogd/internal/spool"
 )
 
+// failureLifetime is how long a failed append makes us unready. A balancer then sends nothing that could clear it.
+const failureLifetime = 5 * time.Second
+
 // fanout appends to the spools on behalf of every input, so that room found is not taken by another.
 type fanout struct {
 	// outputs are the configured ones.
 	outputs []*output
+	// spools are those of every output, configured or not.
+	spools []*spool.Spool
 	// routes is nil while every event goes to every output.
 	routes atomic.Pointer[routes]
 
@@ -20,12 +26,22 @@ type fanout struct {
 	// lacking is the last spool that had no room, for lacked bytes. Until that much fits, we are not ready.
 	lacking *spool.Spool
 	lacked  int64
+	// failure is that of the last append.
+	failure  error
+	failedAt time.Time
 }
 
 // share is the part of a batch that goes to one spool.
 type share struct {
 	to     *spool.Spool
 	events event.Batch
+}
+
+// consignment is an input's batch, routed, and what it adds to that input's counts.
+type consignment struct {
+	shares           []share
+	counts           *inputTally
+	routed, filtered int64
 }
 
 // receipt stands for a share that is appended, and may not be on disk yet.
@@ -35,25 +51,40 @@ type receipt struct {
 }
 
 // append hands each spool its share, or hands out none if one lacks room and limits are heeded.
-func (f *fanout) append(receipts []receipt, shares []share, heedLimits bool) ([]receipt, error) {
+func (f *fanout) append(receipts []receipt, c consignment, heedLimits bool) ([]receipt, error) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if heedLimits {
-		if err := f.reserve(shares); err != nil {
+		if err := f.reserve(c.shares); err != nil {
 			return receipts, err
 		}
 	}
-	for _, s := range shares {
+	spooled, copies := f.spooled(), 0
+	for _, s := range c.shares[:len(f.outputs)] {
+		copies += len(s.events)
+	}
+	c.counts.announce(c.routed, c.filtered, spooled, spooled+int64(copies))
+	for _, s := range c.shares {
 		if len(s.events) == 0 {
 			continue
 		}
 		mark, err := s.to.Append(s.events)
-		if err != nil {
+		if f.failure = err; err != nil {
+			f.failedAt = time.Now()
+			c.counts.withdraw()
 			return receipts, err
 		}
 		receipts = append(receipts, receipt{s.to, mark})
 	}
 	return receipts, nil
+}
+
+// spooled returns how many records the outputs' spools have ever taken.
+func (f *fanout) spooled() (total int64) {
+	for _, s := range f.spools {
+		total += s.Stats().Appended
+	}
+	return total
 }
 
 func (f *fanout) reserve(shares []share) error {
@@ -80,6 +111,9 @@ func (f *fanout) ready() error {
 		if err := out.spool.Room(0); err != nil {
 			return err
 		}
+	}
+	if f.failure != nil && time.Since(f.failedAt) < failureLifetime {
+		return f.failure
 	}
 	if f.lacking == nil {
 		return nil

@@ -29,24 +29,23 @@ type Input struct {
 	Label string
 }
 
-// The numbers in an input's counts file.
-const (
-	routedCount = iota
-	filteredCount
-	inputCounts
-)
-
 type input struct {
 	Input
 	// pushed is set if an Intake feeds it, in place of a source.
 	pushed     bool
 	unreadable *spool.Spool
-	counts     *tally.File
+	counts     inputTally
 	dispatcher dispatcher
 	// unmatched holds the letters of the events that no rule took. Those before released are due for a replay.
 	unmatched *spool.Spool
 	released  *tally.File
 	pulse     pulse
+	rate      meter
+	lag       *probe[int64]
+	proxy     proxyWatch
+	// earlier is from the last run, and acceptedEarlier what had been accepted by its end.
+	earlier         note
+	acceptedEarlier int64
 	// health is the source's, and spoolHealth that of appending to the spools.
 	health, spoolHealth health
 
@@ -62,6 +61,9 @@ func (p *Pipeline) AddInput(config Input) error {
 	}
 	if err != nil {
 		return errors.Join(err, config.Source.Close())
+	}
+	if broker, ok := config.Source.(lagger); ok {
+		in.lag = &probe[int64]{ask: broker.Lag}
 	}
 	in.Input = config
 	return nil
@@ -97,7 +99,7 @@ func (p *Pipeline) input(name string) (in *input, err error) {
 	if in.unreadable, err = p.openLetters(filepath.Join(dir, "dead")); err != nil {
 		return nil, err
 	}
-	if in.counts, err = tally.Open(filepath.Join(dir, "counts"), inputCounts); err != nil {
+	if in.counts.File, err = tally.Open(filepath.Join(dir, "counts"), inputCounts); err != nil {
 		return nil, err
 	}
 	if in.unmatched, err = p.openLetters(filepath.Join(dir, "unmatched")); err != nil {
@@ -125,12 +127,11 @@ func (p *Pipeline) inputPump(in *input) *pump {
 			from: newBypass(in, &p.fanout), to: out.Sink, batching: out.Batching,
 			refused: out.refused, unreadable: in.unreadable,
 			reading: &in.health, writing: &out.health,
-			took: func(f *flight) { out.bypassing.Add(int64(len(f.events))) },
+			took: out.bypassing.add,
 			done: func(f *flight) {
 				in.counts.Add(int64(len(f.events)), int64(f.filtered))
+				out.bypassing.land(f, out.counts)
 				out.pulse.watch(f.events)
-				out.bypassed.Add(int64(len(f.events)))
-				out.bypassing.Add(-int64(len(f.events)))
 			},
 		}
 	}

@@ -2,29 +2,13 @@ package pipeline
 
 import (
 	"context"
-	"runtime"
-	"sync"
 
 	"github.com/alogd/alogd/event"
 )
 
 // Intake is an input whose caller brings the events and answers the sender itself, as the collector does.
 // It is safe for concurrent use.
-type Intake struct {
-	input *input
-
-	mu       sync.Mutex
-	open     *group
-	spare    event.Batch
-	receipts []receipt
-}
-
-// group is the events of the calls to Append that share one write.
-type group struct {
-	events  event.Batch
-	written sync.WaitGroup
-	err     error
-}
+type Intake struct{ input *input }
 
 // AddIntake adds an input that keeps Run going until its context ends.
 func (p *Pipeline) AddIntake(name, address string) (*Intake, error) {
@@ -41,48 +25,28 @@ func (p *Pipeline) AddIntake(name, address string) (*Intake, error) {
 func (in *Intake) SetLabel(label string) { in.input.Label = label }
 
 // Append returns once the operating system holds the batch for each of its outputs. It is synced within 100 ms.
-//
-// The first caller lets other runnable goroutines add their events, then writes for all of them.
-// Under load that turns a system call per beacon into one per dozens, and when idle it delays nothing.
 func (in *Intake) Append(batch event.Batch) error {
-	in.mu.Lock()
-	if g := in.open; g != nil {
-		g.events = append(g.events, batch...)
-		in.mu.Unlock()
-		g.written.Wait()
-		return g.err
-	}
-	g := &group{events: append(in.spare[:0], batch...)}
-	g.written.Add(1)
-	in.open, in.spare = g, nil
-	in.mu.Unlock()
-
-	runtime.Gosched()
-
-	in.mu.Lock()
-	in.receipts, g.err = in.input.dispatcher.append(in.receipts[:0], g.events, true)
-	in.record(g.err)
-	clear(g.events)
-	in.open, in.spare = nil, g.events
-	in.mu.Unlock()
-	g.written.Done()
-	return g.err
+	var unused [8]receipt // on the stack, so that a beacon allocates nothing
+	_, err := in.input.dispatcher.append(unused[:0], batch, true)
+	return in.record(err)
 }
 
 // Write returns once the batch is on disk for each of its outputs.
 func (in *Intake) Write(ctx context.Context, batch event.Batch) error {
-	err := in.input.dispatcher.Write(ctx, batch)
-	in.record(err)
-	return err
+	return in.record(in.input.dispatcher.Write(ctx, batch))
 }
 
-func (in *Intake) record(err error) {
+func (in *Intake) record(err error) error {
 	if err != nil {
 		in.input.spoolHealth.failed(err)
-		return
+	} else {
+		in.input.spoolHealth.succeeded()
 	}
-	in.input.spoolHealth.succeeded()
+	return err
 }
 
 // Refused counts a request that was turned away.
 func (in *Intake) Refused(reason string) { in.input.countRefusal(reason) }
+
+// UntrustedProxy counts a request whose forwarding headers were ignored, since its peer is not trusted.
+func (in *Intake) UntrustedProxy(peer []byte) { in.input.proxy.count(peer) }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"path/filepath"
 	"sync/atomic"
+	"time"
 
 	"github.com/alogd/alogd/internal/spool"
 	"github.com/alogd/alogd/internal/tally"
@@ -27,10 +28,14 @@ type output struct {
 	spool *spool.Spool
 	// refused holds the letters that can be replayed, and damaged those for records lost on disk.
 	refused, damaged *spool.Spool
-	// bypassed counts the finished events that skipped the spool, and bypassing those on their way.
-	bypassed  *tally.File
-	bypassing atomic.Int64
+	counts           *tally.File
+	bypassing        airborne
+	// delivered is the most that a ledger has shown. The counts and the spool's cursor move one after the other.
+	delivered atomic.Int64
 	pulse     pulse
+	rate      meter
+	// earlier is from the last run.
+	earlier note
 	// health is the sink's, and spoolHealth that of reading the spool.
 	health, spoolHealth health
 }
@@ -65,6 +70,7 @@ func (p *Pipeline) output(name string) (out *output, err error) {
 	}
 	dir, log := filepath.Join(p.dir, outputsFolder, name), p.log.With("output", name)
 	out = &output{Output: Output{Name: name}, health: health{log: log}, spoolHealth: health{log: log}}
+	out.bypassing.flights = map[*flight]time.Time{}
 	limits := spool.Limits{Size: p.options.MaxSize, Setting: "spool.max_size", MinFree: p.options.MinFreeDisk}
 	if out.spool, err = spool.Open(filepath.Join(dir, "spool"), limits); err != nil {
 		return nil, err
@@ -75,10 +81,10 @@ func (p *Pipeline) output(name string) (out *output, err error) {
 	if out.damaged, err = p.openLetters(filepath.Join(dir, "damaged")); err != nil {
 		return nil, err
 	}
-	if out.bypassed, err = tally.Open(filepath.Join(dir, "counts"), 1); err != nil {
+	if out.counts, err = tally.Open(filepath.Join(dir, "counts"), outputCounts); err != nil {
 		return nil, err
 	}
-	p.outputs = append(p.outputs, out)
+	p.outputs, p.fanout.spools = append(p.outputs, out), append(p.fanout.spools, out.spool)
 	return out, nil
 }
 
@@ -88,7 +94,12 @@ func (out *output) drain(ctx phases) error {
 		from: out.spool, to: out.Sink, batching: out.Batching,
 		refused: out.refused, unreadable: out.damaged,
 		reading: &out.spoolHealth, writing: &out.health,
-		done: func(f *flight) { out.pulse.watch(f.events) },
+		done: func(f *flight) {
+			out.pulse.watch(f.events)
+			if diverted := len(f.dead) + len(f.unreadable); diverted > 0 {
+				out.counts.Add(0, int64(diverted))
+			}
+		},
 	}
 	return p.run(ctx)
 }
@@ -98,5 +109,5 @@ func (out *output) close() error {
 	if out.Sink != nil {
 		err = out.Sink.Close()
 	}
-	return errors.Join(err, out.spool.Close(), out.refused.Close(), out.damaged.Close(), out.bypassed.Close())
+	return errors.Join(err, out.spool.Close(), out.refused.Close(), out.damaged.Close(), out.counts.Close())
 }

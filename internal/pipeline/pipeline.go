@@ -44,10 +44,14 @@ type Pipeline struct {
 	log     *slog.Logger
 
 	// inputs and outputs include those that are only on disk, having left the configuration.
-	inputs  []*input
-	outputs []*output
-	fanout  fanout
-	endless bool
+	inputs            []*input
+	outputs           []*output
+	fanout            fanout
+	endless, visiting bool
+
+	keys       *probe[[]KeyUse]
+	probing    probing
+	savedNotes []byte
 
 	replaying sync.Mutex
 }
@@ -61,6 +65,7 @@ func Exists(dir string) bool {
 // Open opens what earlier runs left in dir. The caller holds the folder's lock.
 func Open(dir string, options Options, log *slog.Logger) (*Pipeline, error) {
 	p := &Pipeline{dir: dir, options: options, log: log}
+	p.probing.ctx, p.probing.stop = context.WithCancel(context.Background())
 	err := errors.Join(
 		eachFolder(filepath.Join(dir, inputsFolder), func(name string) error { _, err := p.input(name); return err }),
 		eachFolder(filepath.Join(dir, outputsFolder), func(name string) error { _, err := p.output(name); return err }),
@@ -68,6 +73,11 @@ func Open(dir string, options Options, log *slog.Logger) (*Pipeline, error) {
 	if err != nil {
 		return nil, errors.Join(err, p.Close())
 	}
+	for _, in := range p.inputs {
+		in.counts.settle(p.fanout.spooled())
+		in.acceptedEarlier = in.ledger().Accepted
+	}
+	p.loadNotes()
 	return p, nil
 }
 
@@ -92,6 +102,15 @@ func (p *Pipeline) openLetters(dir string) (*spool.Spool, error) {
 // KeepRunning makes Run go on after its inputs have ended.
 func (p *Pipeline) KeepRunning() { p.endless = true }
 
+// Visit is for a command that opens the folder of a stopped process, and adds some of its outputs or none.
+// What is configured then stays as the last run had it, and nothing is routed.
+func (p *Pipeline) Visit() { p.visiting = true }
+
+// configured reports whether an input or output is part of the configuration, given whether it was added.
+func (p *Pipeline) configured(added bool, earlier note) bool {
+	return added || p.visiting && !earlier.Removed
+}
+
 // Run moves events until ctx ends, or until every input has ended and every spool is drained.
 // Stop whatever feeds an Intake before ending ctx.
 //
@@ -102,11 +121,19 @@ func (p *Pipeline) Run(ctx context.Context) error {
 	defer cutShort()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(p.options.DrainTimeout, cutShort) })()
 
+	var noting sync.WaitGroup
+	defer noting.Wait()
+	noteCtx, stopNoting := context.WithCancel(context.WithoutCancel(ctx))
+	defer stopNoting()
+	noting.Go(func() { p.keepNotes(noteCtx) })
+
 	var outputs, inputs errgroup.Group
 	for _, out := range p.fanout.outputs {
 		outputs.Go(func() error { return out.drain(phases{read: writeCtx, retry: ctx, write: writeCtx}) })
 	}
-	inputs.Go(func() error { return p.rerouteReleased(ctx) })
+	if !p.visiting {
+		inputs.Go(func() error { return p.rerouteReleased(ctx) })
+	}
 	for _, in := range p.inputs {
 		if in.Source != nil {
 			inputs.Go(func() error { return p.inputPump(in).run(phases{read: ctx, retry: ctx, write: writeCtx}) })
@@ -128,7 +155,7 @@ func (p *Pipeline) Run(ctx context.Context) error {
 
 func (p *Pipeline) warnOfOrphans() {
 	for _, out := range p.outputs {
-		if pending := out.spool.Stats().Pending(); out.Sink == nil && pending > 0 {
+		if pending := out.spool.Stats().Pending(); !p.configured(out.Sink != nil, out.earlier) && pending > 0 {
 			p.log.Warn(fmt.Sprintf("an output that is no longer configured has events waiting; send them with alogd replay %s --into OUTPUT", out.Name),
 				"output", out.Name, "pending", pending)
 		}
@@ -140,6 +167,8 @@ func (p *Pipeline) Ready() error { return p.fanout.ready() }
 
 // Close closes every source, sink and file.
 func (p *Pipeline) Close() error {
+	p.probing.stop()
+	p.probing.running.Wait()
 	var err error
 	for _, in := range p.inputs {
 		err = errors.Join(err, in.close())

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/alogd/alogd/event"
 	"github.com/alogd/alogd/internal/spool"
@@ -35,18 +36,23 @@ func (p *Pipeline) Replay(ctx context.Context, from, into string) (moved int64, 
 		if into != "" {
 			target = p.findOutput(into)
 		}
-		err = errors.Join(err, out.move(ctx, &backlog{spool: out.refused, letters: true}, target, &moved))
-		if from != "" && out.Sink == nil && target != out {
-			err = errors.Join(err, out.move(ctx, &backlog{spool: out.spool}, target, &moved))
+		if !p.configured(target.Sink != nil, target.earlier) {
+			if from != "" || into != "" {
+				return moved, fmt.Errorf("output %s is no longer configured: name one that is with --into", target.Name)
+			}
+			continue
+		}
+		letters := newBacklog(out.refused)
+		letters.letters, letters.seen = true, map[event.ID]struct{}{}
+		err = errors.Join(err, out.move(ctx, letters, target, &moved))
+		if from != "" && !p.configured(out.Sink != nil, out.earlier) {
+			err = errors.Join(err, out.move(ctx, newBacklog(out.spool), target, &moved))
 		}
 	}
 	return moved, err
 }
 
 func (out *output) move(ctx context.Context, from *backlog, target *output, moved *int64) error {
-	stats := from.spool.Stats()
-	from.remaining = stats.Pending()
-	from.spool.Rewind()
 	// A replay ignores the spool's size limit: full dead letters block the output, which keeps its spool full.
 	appendAnyway := func(_ context.Context, batch event.Batch) error {
 		mark, err := target.spool.Append(batch)
@@ -58,7 +64,11 @@ func (out *output) move(ctx context.Context, from *backlog, target *output, move
 	p := pump{
 		from: from, to: writerFunc(appendAnyway), batching: spoolBatching(), unreadable: out.damaged,
 		reading: &out.spoolHealth, writing: &target.spoolHealth,
-		done: func(f *flight) { *moved += int64(len(f.events)) },
+		done: func(f *flight) {
+			if *moved += int64(len(f.events)); !from.letters {
+				out.counts.Add(0, int64(len(f.events)+len(f.unreadable)))
+			}
+		},
 	}
 	return errors.Join(p.run(phases{ctx, ctx, ctx}), ctx.Err())
 }
@@ -68,6 +78,13 @@ type backlog struct {
 	spool     *spool.Spool
 	remaining int64
 	letters   bool
+	// seen, if set, leaves out an event's second letter, which it gets if a kill comes before its batch is committed.
+	seen map[event.ID]struct{}
+}
+
+func newBacklog(from *spool.Spool) *backlog {
+	from.Rewind()
+	return &backlog{spool: from, remaining: from.Stats().Pending()}
 }
 
 func (b *backlog) Read(ctx context.Context, want source.Want) (source.Batch, error) {
@@ -79,6 +96,13 @@ func (b *backlog) Read(ctx context.Context, want source.Want) (source.Batch, err
 	b.remaining -= int64(len(batch.Events) + len(batch.Unreadable))
 	if b.letters {
 		unwrap(batch.Events)
+	}
+	if b.seen != nil {
+		batch.Events = slices.DeleteFunc(batch.Events, func(e event.Event) bool {
+			_, repeated := b.seen[e.ID()]
+			b.seen[e.ID()] = struct{}{}
+			return repeated
+		})
 	}
 	return batch, err
 }

@@ -14,7 +14,7 @@ func (p *Pipeline) releaseUnmatched(ctx context.Context) (moved int64, err error
 	for _, in := range p.inputs {
 		stats := in.unmatched.Stats()
 		in.released.Set(0, stats.Appended)
-		if len(p.fanout.outputs) == 0 {
+		if p.visiting || len(p.fanout.outputs) == 0 {
 			moved += stats.Pending()
 			continue
 		}

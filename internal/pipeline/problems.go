@@ -1,0 +1,130 @@
+package pipeline
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/alogd/alogd/internal/units"
+)
+
+// The kinds of problem.
+const (
+	Full      = "full"
+	Failing   = "failing"
+	Behind    = "behind"
+	Lagging   = "lag"
+	Filling   = "filling"
+	MixedKeys = "mixed_keys"
+	Untrusted = "untrusted_proxy"
+	Dead      = "dead"
+	Unmatched = "unmatched"
+	Removed   = "removed"
+)
+
+// ProblemKinds returns every kind, worst first.
+func ProblemKinds() []string {
+	return []string{Full, Failing, Behind, Lagging, Filling, MixedKeys, Untrusted, Dead, Unmatched, Removed}
+}
+
+const (
+	// behindAfter is how long an event may wait before the data counts as behind.
+	behindAfter = 30 * time.Second
+	// minLag is what a busy broker holds at any moment.
+	minLag       = 1000
+	fillingShare = 0.8
+)
+
+// Problem is something in the ledger that needs a person.
+type Problem struct {
+	Kind    string `json:"kind"`
+	Input   string `json:"input,omitempty"`
+	Output  string `json:"output,omitempty"`
+	Message string `json:"message"`
+	Fix     string `json:"fix"`
+}
+
+// diagnose fills in Problems and Behind. unready is why new events are refused, if they are.
+func (l *Ledger) diagnose(unready error) {
+	l.Problems = []Problem{}
+	if unready != nil {
+		l.Problems = append(l.Problems, Problem{
+			Kind: Full, Message: "New events are refused: " + unready.Error(),
+			Fix: "Bring the failing output back, free some disk, or raise the limit. Nothing that was accepted is lost.",
+		})
+	}
+	for _, in := range l.Inputs {
+		l.Problems = append(l.Problems, in.problems(unready != nil)...)
+	}
+	for _, out := range l.Outputs {
+		l.Problems = append(l.Problems, out.problems()...)
+	}
+	if len(l.Keys) > 1 {
+		var ids []string
+		for _, key := range l.Keys {
+			ids = append(ids, key.ID)
+		}
+		l.Problems = append(l.Problems, Problem{
+			Kind: MixedKeys, Message: fmt.Sprintf("Recent events carry %d different keys (%s), so one visitor may count as several.", len(ids), strings.Join(ids, ", ")),
+			Fix: "Give every collector the same ALOGD_KEY. This goes away an hour after the last event with another key.",
+		})
+	}
+	rank := func(kind string) int { return slices.Index(ProblemKinds(), kind) }
+	slices.SortStableFunc(l.Problems, func(a, b Problem) int { return rank(a.Kind) - rank(b.Kind) })
+	l.Behind = len(l.Problems) > 0 && rank(l.Problems[0].Kind) <= rank(Lagging)
+}
+
+func (in InputLedger) problems(full bool) (list []Problem) {
+	add := func(kind, fix, format string, args ...any) {
+		list = append(list, Problem{Kind: kind, Input: in.Name, Message: fmt.Sprintf(format, args...), Fix: fix})
+	}
+	if in.Failing && !full {
+		add(Failing, "Run alogd check with the same configuration. Reading goes on by itself once the cause is gone.", "Input %s is failing: %s", in.Name, in.LastError)
+	}
+	if in.Lag != nil && float64(*in.Lag) > max(minLag, in.Rate*behindAfter.Seconds()) {
+		add(Lagging, "If no output is failing, raise its workers or add an indexer, before the broker's retention deletes them.",
+			"The broker holds %d events that input %s has yet to read.", *in.Lag, in.Name)
+	}
+	if proxy := in.UntrustedProxy; proxy != nil {
+		add(Untrusted, fmt.Sprintf("If %s is your proxy, add it to trusted_proxies.", proxy.Address),
+			"%d beacons came through a proxy that is not trusted, so they have its address and its visitors are mixed up.", proxy.Requests)
+	}
+	if in.Dead > 0 {
+		add(Dead, fmt.Sprintf("See alogd replay --list, fix their sender, then clear them with alogd replay --discard input:%s.", in.Name),
+			"Input %s set aside %d records that were no events.", in.Name, in.Dead)
+	}
+	if in.Unmatched > 0 {
+		add(Unmatched, "Fix the routes, send SIGHUP, then run alogd replay.", "Input %s set aside %d events that no route matched.", in.Name, in.Unmatched)
+	}
+	return list
+}
+
+func (out OutputLedger) problems() (list []Problem) {
+	add := func(kind, fix, format string, args ...any) {
+		list = append(list, Problem{Kind: kind, Output: out.Name, Message: fmt.Sprintf(format, args...), Fix: fix})
+	}
+	switch waited := time.Duration(out.PendingSeconds) * time.Second; {
+	case !out.Configured && out.Pending+out.Dead > 0:
+		add(Removed, fmt.Sprintf("Put it back, or send them elsewhere with alogd replay %s --into OUTPUT.", out.Name),
+			"Output %s is no longer configured, and has %d events waiting.", out.Name, out.Pending+out.Dead)
+		return list
+	case out.Failing:
+		add(Failing, "Run alogd check with the same configuration. Its events wait, and are sent once the cause is gone.", "Output %s is failing: %s", out.Name, out.LastError)
+	case waited >= behindAfter:
+		add(Behind, "It catches up while alogd runs. If the wait keeps growing, raise its workers or flush_size, or give the destination more capacity.",
+			"Output %s has %d events waiting, the oldest for %s.", out.Name, out.Pending, waited)
+	}
+	if float64(out.SpoolBytes) >= fillingShare*float64(out.SpoolLimit) {
+		add(Filling, "Raise spool.max_size, unless the output will catch up soon. When it is full, new events are refused.",
+			"The spool of %s holds %s of %s.", out.Name, units.Size(out.SpoolBytes), units.Size(out.SpoolLimit))
+	}
+	if float64(out.DeadBytes) >= fillingShare*float64(out.DeadLimit) {
+		add(Filling, "Replay or discard them, or raise spool.dead_letter_size. When they are full, the output stops.",
+			"The dead letters of %s take %s of %s.", out.Name, units.Size(out.DeadBytes), units.Size(out.DeadLimit))
+	}
+	if out.Dead > 0 {
+		add(Dead, fmt.Sprintf("See alogd replay --reasons, fix the cause, then run alogd replay %s.", out.Name), "Output %s has %d dead letters.", out.Name, out.Dead)
+	}
+	return list
+}
