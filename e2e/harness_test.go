@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"sync"
@@ -44,9 +45,15 @@ func TestMain(m *testing.M) {
 	os.Exit(code)
 }
 
+// underRace reports whether the tests were built with -race. Then alogd is too.
+func underRace() bool {
+	info, _ := debug.ReadBuildInfo()
+	return slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"})
+}
+
 var build = sync.OnceValues(func() (string, error) {
 	path := filepath.Join(buildDir, "alogd")
-	if output, err := exec.Command("go", "build", "-o", path, "../cmd/alogd").CombinedOutput(); err != nil {
+	if output, err := exec.Command("go", "build", fmt.Sprint("-race=", underRace()), "-o", path, "../cmd/alogd").CombinedOutput(); err != nil {
 		return "", fmt.Errorf("%w: %s", err, output)
 	}
 	return path, nil
@@ -123,7 +130,9 @@ func prepare(t testing.TB, dir string, args ...string) *daemon {
 		d.URL, d.Command = "http://"+d.Addr, append(d.Command, "--listen", d.Addr)
 	}
 	t.Cleanup(func() {
-		if d.Kill(); t.Failed() {
+		d.Kill()
+		assert.False(t, strings.Contains(d.Log(), "WARNING: DATA RACE"), "alogd has a data race")
+		if t.Failed() {
 			t.Logf("alogd %s:\n%s", args[0], d.Log())
 		}
 	})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/alogd/alogd/internal/synth"
 	"github.com/alogd/alogd/source"
 )
 
@@ -23,6 +24,7 @@ func benchmarkRead(b *testing.B, line func(i int) string, configure ...func(*Opt
 	require.NoError(b, os.WriteFile(s.path("app.log"), content, 0o600))
 	s.start()
 	defer s.stop()
+	b.SetBytes(int64(len(content) / b.N))
 	b.ReportAllocs()
 	b.ResetTimer()
 	for {
@@ -35,8 +37,19 @@ func benchmarkRead(b *testing.B, line func(i int) string, configure ...func(*Opt
 	}
 }
 
-func BenchmarkPlainLines(b *testing.B) {
-	benchmarkRead(b, func(i int) string { return fmt.Sprintf("%0540d", i) })
+func BenchmarkCodecs(b *testing.B) {
+	generator, encoder := synth.New(1), synth.NewEncoder(nil)
+	lines := make([]string, 20_000)
+	for i := range lines {
+		line, err := encoder.AppendLine(nil, generator.Next(time.Now()))
+		require.NoError(b, err)
+		lines[i] = string(line[:len(line)-1])
+	}
+	for _, codec := range []string{codecPlain, codecJSON, codecNginx} {
+		b.Run(codec, func(b *testing.B) {
+			benchmarkRead(b, func(i int) string { return lines[i%len(lines)] }, nginxCodec(b), func(o *Options) { o.Codec = codec })
+		})
+	}
 }
 
 func BenchmarkTransactions(b *testing.B) {

@@ -1,0 +1,181 @@
+package e2e
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/alogd/alogd/internal/synth"
+	"github.com/alogd/alogd/internal/testserver"
+)
+
+const (
+	tailedLines = 400_000
+	tailRounds  = 3
+	// lastWord stands in the last line of each log, so that its arrival shows the end of the work.
+	lastWord = "the-last-line"
+)
+
+// rsyslogTail takes the work folder, the input file, the action that parses if any, and the template's body.
+const rsyslogTail = `
+global(workDirectory=%[1]q maxMessageSize="64k")
+module(load="imfile")
+module(load="mmjsonparse")
+template(name="out" type="list") { %[4]s }
+input(type="imfile" file=%[2]q tag="log" ruleset="ship")
+ruleset(name="ship") {
+	%[3]s
+	action(type="omfile" file="%[1]s/out.json" template="out" ioBufferSize="256k")
+}`
+
+const (
+	rsyslogWrapped = `constant(value="{\"@timestamp\":\"") property(name="timereported" dateFormat="rfc3339")
+		constant(value="\",\"hostname\":\"") property(name="hostname")
+		constant(value="\",\"message\":\"") property(name="msg" format="json") constant(value="\"}\n")`
+	rsyslogParse  = `action(type="mmjsonparse" cookie="")`
+	rsyslogParsed = `property(name="$!all-json") constant(value="\n")`
+)
+
+// BenchmarkTail compares alogd with rsyslog, each on one core, from a file of access lines to a file of JSON lines.
+// With the nginx codec alogd makes full events, while rsyslog only parses the JSON.
+func BenchmarkTail(b *testing.B) {
+	rsyslogd := testserver.Program(b, "rsyslogd")
+	generator, encoder := synth.New(1), synth.NewEncoder(nil)
+	log := writeLog(b, func(line []byte, i int) []byte {
+		beacon := generator.Next(time.Now())
+		if i == tailedLines-1 {
+			beacon.Query += "&mark=" + lastWord
+		}
+		line, err := encoder.AppendLine(line, beacon)
+		require.NoError(b, err)
+		return line
+	})
+	for _, c := range []struct{ codec, action, template string }{{"plain", "", rsyslogWrapped}, {"nginx", rsyslogParse, rsyslogParsed}} {
+		b.Run(c.codec, func(b *testing.B) {
+			var ours, theirs, ratios, cpuRatios, memory []float64
+			for range tailRounds {
+				dir := b.TempDir()
+				config := writeFile(b, dir, "rsyslog.conf", fmt.Sprintf(rsyslogTail, dir, log, c.action, c.template))
+				peer := measureTail(b, dir, rsyslogd, "-n", "-f", config, "-i", filepath.Join(dir, "pid"))
+				own := measureShip(b, log, "codec: "+c.codec)
+				require.Equal(b, []int{tailedLines, tailedLines}, []int{peer.written, own.written})
+				ours, theirs, memory = append(ours, own.rate), append(theirs, peer.rate), append(memory, own.memory)
+				ratios, cpuRatios = append(ratios, own.rate/peer.rate), append(cpuRatios, float64(peer.cpu)/float64(own.cpu))
+			}
+			b.ReportMetric(0, "ns/op")
+			b.ReportMetric(median(ours), "lines/s")
+			b.ReportMetric(median(theirs), "rsyslog-lines/s")
+			b.ReportMetric(median(ratios), "x-rate")
+			b.ReportMetric(median(cpuRatios), "x-less-cpu")
+			b.ReportMetric(median(memory), "peak-MB")
+		})
+	}
+}
+
+// BenchmarkTailTransactions compares the CPU per line with 10,000 transactions open and with 10.
+func BenchmarkTailTransactions(b *testing.B) {
+	const settings = `transactionline: {timeout: 1h, patterns: ['^\d+:\d+\|(?<t>T\d+).*begin -> ${t} -> .. -> ${t}.*end']}`
+	micros := map[int]float64{}
+	for _, open := range []int{10, 10_000} {
+		log := writeLog(b, func(line []byte, i int) []byte {
+			round := i / open
+			line = fmt.Appendf(line, "0502:155243|T%d|%s|%080d", round/4*open+i%open, [...]string{"begin", "query", "reply", "end"}[round%4], i)
+			if i == tailedLines-1 {
+				line = append(line, lastWord...)
+			}
+			return append(line, '\n')
+		})
+		var samples, memory []float64
+		for range tailRounds {
+			own := measureShip(b, log, settings)
+			require.Equal(b, tailedLines/4, own.written)
+			samples, memory = append(samples, float64(own.cpu.Microseconds())/tailedLines), append(memory, own.memory)
+		}
+		micros[open] = median(samples)
+		b.ReportMetric(micros[open], fmt.Sprintf("µs/line-%d-open", open))
+		b.ReportMetric(median(memory), fmt.Sprintf("peak-MB-%d-open", open))
+	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(micros[10_000]/micros[10], "x-cost")
+}
+
+// BenchmarkTailIdle measures what watching 1,000 files costs while none of them changes.
+func BenchmarkTailIdle(b *testing.B) {
+	const files, watched = 1000, 15 * time.Second
+	dir := b.TempDir()
+	for i := range files {
+		writeFile(b, dir, fmt.Sprintf("logs/%d.log", i), "a line\n")
+	}
+	config := writeFile(b, dir, "alogd.yml", "inputs: [{from: 'file:', paths: [logs/*.log], tail_files: false}]")
+	shipper := start(b, dir, "ship", "--config", config, "--to", "file:out.json")
+	eventually(b, func(c *assert.CollectT) { assert.Len(c, readLines(c, filepath.Join(dir, "out.json")), files) })
+	before := cpuTime(b, shipper.PID())
+	time.Sleep(watched)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(100*float64(cpuTime(b, shipper.PID())-before)/float64(watched), "%-of-a-core")
+	b.ReportMetric(peakRSS(b, shipper.PID()), "peak-MB")
+}
+
+// writeLog writes tailedLines lines to a new file, and syncs it so that its write-back disturbs no measurement.
+func writeLog(b *testing.B, appendLine func(line []byte, i int) []byte) string {
+	file, err := os.Create(filepath.Join(b.TempDir(), "in.log"))
+	require.NoError(b, err)
+	writer := bufio.NewWriter(file)
+	for i := range tailedLines {
+		_, _ = writer.Write(appendLine(writer.AvailableBuffer(), i)) // Flush returns any error
+	}
+	require.NoError(b, errors.Join(writer.Flush(), file.Sync(), file.Close()))
+	return file.Name()
+}
+
+type tailResult struct {
+	// rate is in lines read per second since the process began, and memory in MB.
+	rate, memory float64
+	cpu          time.Duration
+	written      int
+}
+
+func measureShip(b *testing.B, log, settings string) tailResult {
+	dir := b.TempDir()
+	config := writeFile(b, dir, "alogd.yml", fmt.Sprintf("inputs: [{from: 'file:', paths: [%q], tail_files: false, %s}]", log, settings))
+	return measureTail(b, dir, binary(b), "ship", "--config", config, "--to", "file:out.json")
+}
+
+// measureTail runs a command on one core until lastWord has reached dir/out.json.
+func measureTail(b *testing.B, dir string, command ...string) (result tailResult) {
+	out := filepath.Join(dir, "out.json")
+	command = onCore(serverCore, command...)
+	cmd := exec.CommandContext(b.Context(), command[0], command[1:]...)
+	cmd.Dir = dir
+	began := time.Now()
+	require.NoError(b, cmd.Start())
+	require.Eventually(b, func() bool { return endsWithLastWord(out) }, patience, 2*time.Millisecond)
+	result = tailResult{rate: tailedLines / time.Since(began).Seconds(), memory: peakRSS(b, cmd.Process.Pid), cpu: cpuTime(b, cmd.Process.Pid)}
+	_, _ = cmd.Process.Kill(), cmd.Wait()
+	written, err := os.ReadFile(out)
+	require.NoError(b, errors.Join(err, os.Remove(out)))
+	result.written = bytes.Count(written, []byte("\n"))
+	return result
+}
+
+func endsWithLastWord(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	end := make([]byte, 4096)
+	size, _ := file.Seek(0, io.SeekEnd)
+	n, _ := file.ReadAt(end, max(size-int64(len(end)), 0))
+	return bytes.Contains(end[:n], []byte(lastWord)) && bytes.HasSuffix(end[:n], []byte("\n"))
+}
