@@ -34,7 +34,9 @@ func (s *Store) compact(ctx context.Context) error {
 	}
 	// The folder for spills is the one place besides its own file that DuckDB may write to. It is emptied at closing.
 	draft, finished := filepath.Join(s.folder, databaseFile+".tmp", "compact.duckdb"), filepath.Join(s.folder, databaseFile+".new")
-	discard := func() error { return errors.Join(os.RemoveAll(draft), os.RemoveAll(draft+".wal"), os.RemoveAll(finished)) }
+	discard := func() error {
+		return errors.Join(os.RemoveAll(draft), os.RemoveAll(draft+".wal"), os.RemoveAll(finished))
+	}
 	if err := discard(); err != nil {
 		return err
 	}
