@@ -51,7 +51,7 @@ const (
 func BenchmarkTail(b *testing.B) {
 	rsyslogd := testserver.Program(b, "rsyslogd")
 	generator, encoder := synth.New(1), synth.NewEncoder(nil)
-	log := writeLog(b, func(line []byte, i int) []byte {
+	log := writeLog(b, tailedLines, func(line []byte, i int) []byte {
 		beacon := generator.Next(time.Now())
 		if i == tailedLines-1 {
 			beacon.Query += "&mark=" + lastWord
@@ -87,7 +87,7 @@ func BenchmarkTailTransactions(b *testing.B) {
 	const settings = `transactionline: {timeout: 1h, patterns: ['^\d+:\d+\|(?<t>T\d+).*begin -> ${t} -> .. -> ${t}.*end']}`
 	micros := map[int]float64{}
 	for _, open := range []int{10, 10_000} {
-		log := writeLog(b, func(line []byte, i int) []byte {
+		log := writeLog(b, tailedLines, func(line []byte, i int) []byte {
 			round := i / open
 			line = fmt.Appendf(line, "0502:155243|T%d|%s|%080d", round/4*open+i%open, [...]string{"begin", "query", "reply", "end"}[round%4], i)
 			if i == tailedLines-1 {
@@ -126,12 +126,12 @@ func BenchmarkTailIdle(b *testing.B) {
 	b.ReportMetric(peakRSS(b, shipper.PID()), "peak-MB")
 }
 
-// writeLog writes tailedLines lines to a new file, and syncs it so that its write-back disturbs no measurement.
-func writeLog(b *testing.B, appendLine func(line []byte, i int) []byte) string {
+// writeLog writes a new file, and syncs it so that its write-back disturbs no measurement.
+func writeLog(b *testing.B, lines int, appendLine func(line []byte, i int) []byte) string {
 	file, err := os.Create(filepath.Join(b.TempDir(), "in.log"))
 	require.NoError(b, err)
 	writer := bufio.NewWriter(file)
-	for i := range tailedLines {
+	for i := range lines {
 		_, _ = writer.Write(appendLine(writer.AvailableBuffer(), i)) // Flush returns any error
 	}
 	require.NoError(b, errors.Join(writer.Flush(), file.Sync(), file.Close()))
