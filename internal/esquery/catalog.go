@@ -121,7 +121,7 @@ func (c *catalog) mapped(field string) (places []place) {
 func (c *catalog) places(field string) []place {
 	places := c.mapped(field)
 	// A keyword of alogd's own is there before the first event, and takes every value.
-	complete := c.own[field].Type == "keyword" && !slices.ContainsFunc(places, func(p place) bool { return p.numeric })
+	complete := c.own[field].Type == "keyword" && !esdoc.Reserved(field) && !slices.ContainsFunc(places, func(p place) bool { return p.numeric })
 	if !complete {
 		places = append(places, c.overflow(esdoc.EntryPrefix(field))...)
 	}
