@@ -2,12 +2,12 @@
 # Installs the programs that the real-server tests run when no Docker engine answers.
 # What is already there is left alone, so running it again is quick.
 #
-# Usage: install-servers.sh [NAME...]      (default: debian, tools, kafka, and $ALOGD_TEST_SEARCH or opensearch-3)
+# Usage: install-servers.sh [NAME...]      (default: debian, tools, kafka, elasticsearch-8, and $ALOGD_TEST_SEARCH or opensearch-3)
 set -euo pipefail
 umask 022 # OpenSearch refuses root and runs as nobody, who must be able to read all of this
 
 dir=${ALOGD_TEST_SERVERS:-/var/tmp/alogd-servers}
-debian_packages=(nginx redis-server wrk kcat chromium rsyslog rsyslog-elasticsearch goaccess logrotate systemd)
+debian_packages=(nginx redis-server wrk kcat chromium rsyslog rsyslog-elasticsearch goaccess logrotate systemd curl)
 kafka_version=4.4.0
 
 fail() {
@@ -15,17 +15,20 @@ fail() {
 	exit 1
 }
 
+as_root() {
+	if ((EUID == 0)); then "$@"; else sudo "$@"; fi
+}
+
 # apt_install PACKAGE... installs those that are missing.
 apt_install() {
 	command -v apt-get >/dev/null || fail "this is not Debian; install these with your package manager: $*"
-	local package missing=() sudo=()
+	local package missing=()
 	for package in "$@"; do
 		[[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] || missing+=("$package")
 	done
 	((${#missing[@]})) || return 0
-	((EUID == 0)) || sudo=(sudo)
-	"${sudo[@]}" apt-get update -qq
-	"${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
+	as_root apt-get update -qq
+	as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
 # conda_install PREFIX ARGUMENT...
@@ -68,6 +71,15 @@ install_kafka() {
 	maven --file "$1/pom.xml" dependency:copy-dependencies -DoutputDirectory="$1/libs"
 }
 
+# Unpacked, since installing Debian 12's package would start a server. Later releases have promtool by itself.
+install_promtool() {
+	mkdir -p "$1/bin"
+	as_root apt-get update -qq
+	(cd "$1" && { apt-get download -qq promtool 2>/dev/null || apt-get download -qq prometheus; })
+	dpkg-deb --fsys-tarfile "$1"/*.deb | tar -x -C "$1/bin" --strip-components 3 ./usr/bin/promtool
+	rm "$1"/*.deb
+}
+
 install_opensearch() {
 	conda_install "$1" --no-deps "opensearch=$2"
 	ln -s libexec/opensearch "$1/home"
@@ -86,13 +98,13 @@ install_elasticsearch() {
 	chmod -R a+rX "$1"
 }
 
-(($#)) || set -- debian tools kafka "${ALOGD_TEST_SEARCH:-opensearch-3}"
+(($#)) || set -- debian tools kafka elasticsearch-8 "${ALOGD_TEST_SEARCH:-opensearch-3}"
 mkdir -p "$dir"
 [[ -O $dir ]] || fail "$dir belongs to another user; set ALOGD_TEST_SERVERS to a folder of your own"
 for name in "$@"; do
 	case $name in
 	debian) apt_install "${debian_packages[@]}" ;;
-	tools) once tools conda_install docker-compose=5.5.1 prometheus=2.34.0 ;;
+	tools) once docker-compose conda_install docker-compose=5.5.1; once promtool install_promtool ;;
 	kafka) need_jdk; once kafka install_kafka ;;
 	opensearch-3) need_jdk; once "$name" install_opensearch 3.5.0 ;;
 	opensearch-2) need_jdk; once "$name" install_opensearch 2.19.1 ;;
