@@ -114,15 +114,10 @@ func withSource[Options any, Source source.Source](
 // decodeInput fills the targets, and returns the one setting that every input has.
 func decodeInput(e config.Endpoint, targets ...any) (label string, err error) {
 	var common struct {
-		Label string `yaml:"label"`
+		Label route.Label `yaml:"label"`
 	}
-	if err := e.Decode(append(targets, &common)...); err != nil || common.Label == "" {
-		return "", err
-	}
-	if label, err = route.ParseLabel(common.Label); err != nil {
-		return "", e.Errorf("label: %w", err)
-	}
-	return label, nil
+	err = e.Decode(append(targets, &common)...)
+	return string(common.Label), err
 }
 
 func fileOptions(e config.Endpoint, s *settings) (options file.Options, label string, err error) {

@@ -28,8 +28,9 @@ type process struct {
 	// servers run beside the pipeline, and stop before it does.
 	servers []func(context.Context) error
 	// reloads are called on SIGHUP and SIGUSR1.
-	reloads []func()
-	closers []func() error
+	reloads        []func()
+	reloadRequests reloadRequests
+	closers        []func() error
 }
 
 // withProcess holds a folder, opens its pipeline with the configured outputs, calls use, and closes everything.
@@ -39,7 +40,7 @@ func withProcess(ctx context.Context, s *settings, subfolder string, use func(*p
 	if err != nil {
 		return err
 	}
-	p := &process{settings: s, log: log, closers: []func() error{closeLog}}
+	p := &process{settings: s, log: log, reloadRequests: catchReloadRequests(), closers: []func() error{closeLog}}
 	if err = p.open(ctx, subfolder); err == nil {
 		err = use(p)
 	}
@@ -121,7 +122,7 @@ func (p *process) run(ctx context.Context) error {
 	} else {
 		defer stopControl()
 	}
-	defer onReloadSignal(p.reloads)()
+	defer p.reloadRequests.serve(p.reloads)()
 
 	serveCtx, stopServers := context.WithCancel(ctx)
 	defer stopServers()

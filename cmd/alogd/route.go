@@ -92,6 +92,9 @@ func loadRoutes(s *settings, warn func(string)) (*route.Table, error) {
 	for _, output := range s.Outputs {
 		outputs = append(outputs, output.Name)
 	}
+	for _, warning := range table.IdleOutputs(outputs) {
+		warn(warning)
+	}
 	err = table.CheckOutputs(outputs)
 	for _, plan := range plans {
 		for _, tag := range append(plan.tags, "") {

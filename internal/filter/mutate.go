@@ -82,7 +82,9 @@ func split(field string, separators []string) change {
 			}
 		}
 		list := r.beginList()
-		for part := range bytes.SplitSeq(text, first) {
+		for more := true; more; {
+			var part []byte
+			part, text, more = bytes.Cut(text, first) // SplitSeq would allocate here
 			list = append(appendQuoted(list, part), ',')
 		}
 		r.set(at, r.endList(list))

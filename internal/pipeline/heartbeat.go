@@ -6,10 +6,8 @@ import (
 	"time"
 
 	"github.com/alogd/alogd/event"
+	"github.com/alogd/alogd/source"
 )
-
-// HeartbeatType is the type of the events whose delay each input and output records.
-const HeartbeatType = "heartbeat"
 
 // Heartbeat is the last one, from any host, that an input read or an output delivered since the start.
 type Heartbeat struct {
@@ -24,7 +22,7 @@ type pulse struct{ last atomic.Pointer[Heartbeat] }
 
 func (p *pulse) watch(batch event.Batch) {
 	for _, e := range slices.Backward(batch) {
-		if string(e.Type()) == HeartbeatType {
+		if string(e.Type()) == source.HeartbeatType {
 			p.last.Store(&Heartbeat{At: e.Time(), Delay: max(0, time.Since(e.Time()).Seconds())})
 			return
 		}

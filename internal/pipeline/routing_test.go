@@ -237,7 +237,7 @@ func TestEachStageRecordsTheDelayOfTheLastHeartbeat(t *testing.T) {
 	for _, bypassed := range []bool{false, true} {
 		r := newRoutingRig(t, t.TempDir(), DefaultOptions(), "a")
 		sent := time.Now().Add(-time.Hour).Truncate(time.Second)
-		events := event.Batch{eventOf(HeartbeatType, sent.Add(-time.Hour)), eventOf(HeartbeatType, sent), eventOf("log", time.Now())}
+		events := event.Batch{eventOf(source.HeartbeatType, sent.Add(-time.Hour)), eventOf(source.HeartbeatType, sent), eventOf("log", time.Now())}
 		require.NoError(t, r.AddInput(Input{Name: "in", Source: &oneBatch{events: events}, Replayable: bypassed}))
 		assert.Nil(t, r.Ledger().Inputs[0].Heartbeat)
 		require.NoError(t, r.Run(t.Context()))

@@ -23,6 +23,16 @@ func (t *Table) CheckOutputs(configured []string) (err error) {
 	return err
 }
 
+// IdleOutputs returns a warning for each configured output that no rule sends to.
+func (t *Table) IdleOutputs(configured []string) (warnings []string) {
+	for _, name := range configured {
+		if !slices.Contains(t.outputs, name) {
+			warnings = append(warnings, fmt.Sprintf("no match sends to the output %s, so it gets no new events: name it after a to", name))
+		}
+	}
+	return warnings
+}
+
 // CheckLabel reports a label that the routes do not define.
 func (t *Table) CheckLabel(name string) error {
 	if name == "" || t.HasLabel(name) {

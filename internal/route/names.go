@@ -28,6 +28,16 @@ func ParseLabel(text string) (string, error) {
 	return name, nil
 }
 
+// Label is a label's name as a setting. It is empty, or begins with its @.
+type Label string
+
+// UnmarshalText implements encoding.TextUnmarshaler.
+func (l *Label) UnmarshalText(text []byte) error {
+	name, err := ParseLabel(string(text))
+	*l = Label(name)
+	return err
+}
+
 // SplitTag parts system.error@count_1h into a tag and a label. Most tags have none.
 func SplitTag(text string) (tag, label string) {
 	if at := strings.IndexByte(text, '@'); at >= 0 {
