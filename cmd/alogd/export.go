@@ -12,30 +12,26 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/alogd/alogd/internal/backup"
+	"github.com/alogd/alogd/internal/config"
 	"github.com/alogd/alogd/internal/pipeline"
 	"github.com/alogd/alogd/source"
 )
 
 func exportCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "export --to URL",
+		Use:   "export {--to URL | OUTPUT...}",
 		Short: "Send the embedded store's events to another output, while it runs or not",
 		Long: "Send the embedded store's events to another output, oldest first, while it runs or not.\n\n" +
 			"Events keep their ids, so Elasticsearch holds each once however often it is exported.",
 		Example: "  alogd export --to http://127.0.0.1:9200\n" +
+			"  alogd export --config alogd.yml search    to the configured output named search\n" +
 			"  alogd export --since 2025-01-01 --until 2025-02-01 --to file:january.json",
-		Args: cobra.NoArgs,
 	}
 	line := newCommandLine(cmd)
-	line.addTo()
-	cmd.Flags().Lookup("to").Usage = "output `URL`; may be repeated"
+	urls := cmd.Flags().StringArray("to", nil, "output `URL`; may be repeated")
 	since := cmd.Flags().String("since", "", "leave out events before this `TIME`: a date in the configured zone, or RFC 3339")
 	until := cmd.Flags().String("until", "", "leave out events from this `TIME` on")
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		urls := line.to
-		if line.to = nil; len(urls) == 0 { // the configured outputs hold the store's own settings
-			return errors.New("there is nowhere to export to: name an output, such as --to http://127.0.0.1:9200")
-		}
+	cmd.RunE = func(cmd *cobra.Command, names []string) error {
 		s, err := line.load()
 		if err != nil {
 			return err
@@ -45,11 +41,8 @@ func exportCommand() *cobra.Command {
 			return err
 		}
 		destinations := *s
-		if err := replaceEndpoints(&destinations.Outputs, "--to", urls); err != nil {
+		if destinations.Outputs, err = exportOutputs(s.Outputs, names, *urls); err != nil {
 			return err
-		}
-		if len(slices.DeleteFunc(slices.Clone(destinations.Outputs), isNotStore)) > 0 {
-			return errors.New("store: is what is exported; to fill another data folder, use alogd backup and alogd restore")
 		}
 		store, err := readStore(cmd.Context(), s, slog.Default())
 		if err != nil {
@@ -59,6 +52,29 @@ func exportCommand() *cobra.Command {
 		return errors.Join(err, store.Close())
 	}
 	return cmd
+}
+
+// exportOutputs returns the configured outputs that have those names, or else the outputs at those URLs.
+func exportOutputs(configured []config.Endpoint, names, urls []string) (outputs []config.Endpoint, err error) {
+	for _, name := range names {
+		at := slices.IndexFunc(configured, func(e config.Endpoint) bool { return e.Name == name })
+		if at < 0 { // it is not quoted, since it may be a URL with a password
+			return nil, errors.New("the configuration has no output of that name: name one that --config has, or give a URL with --to")
+		}
+		outputs = append(outputs, configured[at])
+	}
+	if len(names) == 0 {
+		err = replaceEndpoints(&outputs, "--to", urls)
+	}
+	switch {
+	case err != nil:
+		return nil, err
+	case len(outputs) == 0:
+		return nil, errors.New("there is nowhere to export to: name an output, such as --to http://127.0.0.1:9200")
+	case slices.ContainsFunc(outputs, func(e config.Endpoint) bool { return !isNotStore(e) }):
+		return nil, errors.New("store: is what is exported; to fill another data folder, use alogd backup and alogd restore")
+	}
+	return outputs, nil
 }
 
 func parseRange(since, until string, zone *time.Location) (from, to time.Time, err error) {
@@ -105,7 +121,7 @@ func (p *process) runAndReport(ctx context.Context, report io.Writer) error {
 	before, start := p.pipeline.Ledger(), time.Now()
 	err := p.runToEnd(ctx)
 	for i, is := range p.pipeline.Ledger().Outputs {
-		if !is.Configured {
+		if !slices.ContainsFunc(p.outputs, func(o pipeline.Output) bool { return o.Name == is.Name }) {
 			continue
 		}
 		was := before.Outputs[i]

@@ -21,7 +21,7 @@ func restoreCommand() *cobra.Command {
 		Args: needsFile("name one that alogd backup wrote"),
 	}
 	line := newCommandLine(cmd)
-	line.addTo()
+	cmd.Flags().StringArrayVar(&line.to, "to", nil, "output `URL`, in place of the embedded store; may be repeated")
 	verifyOnly := cmd.Flags().Bool("verify", false, "check the file, and load nothing")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, named := cmd.Context(), len(line.to) > 0

@@ -1,17 +1,21 @@
 package main
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"maps"
 	"slices"
 	"strings"
 	"text/tabwriter"
+	"time"
+	"unicode"
 
 	"github.com/goccy/go-json"
 	"github.com/spf13/cobra"
 
 	"github.com/alogd/alogd/internal/pipeline"
+	"github.com/alogd/alogd/internal/query"
 	"github.com/alogd/alogd/internal/units"
 )
 
@@ -25,7 +29,7 @@ type folderStatus struct {
 func statusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status",
-		Short: "Show what was accepted, delivered, pending and set aside",
+		Short: "Show what was accepted, delivered, pending and set aside, and what needs attention",
 		Args:  cobra.NoArgs,
 	}
 	line := newCommandLine(cmd)
@@ -36,11 +40,7 @@ func statusCommand() *cobra.Command {
 			return err
 		}
 		return eachUsedFolder(cmd.Context(), s, func(folder usedFolder) error {
-			ledger, err := folder.Ledger(cmd.Context())
-			if err != nil {
-				return err
-			}
-			status := folderStatus{folder.command, folder.running, ledger}
+			status := folderStatus{folder.command, folder.running, folder.ledger}
 			if *asJSON {
 				return json.NewEncoder(cmd.OutOrStdout()).Encode(status)
 			}
@@ -57,29 +57,97 @@ func (s folderStatus) print(out io.Writer) error {
 	}
 	table := tabwriter.NewWriter(out, 0, 0, 2, ' ', 0)
 	var notes []string
-	fmt.Fprintf(table, "%s (%s)\n\n  INPUT\tACCEPTED\tROUTED\tFILTERED\tUNMATCHED\tDEAD\n", s.Command, state)
+	fmt.Fprintf(table, "%s (%s)\n\n  INPUT\tACCEPTED\tROUTED\tFILTERED\tUNMATCHED\tDEAD\tRATE\tLAG\tADDRESS\n", s.Command, state)
 	for _, in := range s.Inputs {
-		fmt.Fprintf(table, "  %s\t%d\t%d\t%d\t%d\t%d\n", in.Name, in.Accepted, in.Routed, in.Filtered, in.Unmatched, in.Dead)
+		lag := "-"
+		if in.Lag != nil {
+			lag = fmt.Sprint(*in.Lag)
+		}
+		fmt.Fprintf(table, "  %s\t%d\t%d\t%d\t%d\t%d\t%s\t%s\t%s\n",
+			in.Name, in.Accepted, in.Routed, in.Filtered, in.Unmatched, in.Dead, s.rate(in.Rate), lag, whereabouts(in.Address, in.Configured))
 		for _, reason := range slices.Sorted(maps.Keys(in.Refused)) {
-			notes = append(notes, fmt.Sprintf("input %s refused %d: %s", in.Name, in.Refused[reason], reason))
+			notes = append(notes, fmt.Sprintf("Input %s refused %d: %s", in.Name, in.Refused[reason], reason))
 		}
-		if in.Failing {
-			notes = append(notes, fmt.Sprintf("input %s is failing: %s", in.Name, in.LastError))
-		}
+		notes = append(notes, stageNotes("Input "+in.Name, in.Heartbeat, in.Health)...)
 	}
-	fmt.Fprint(table, "\n  OUTPUT\tRECEIVED\tDELIVERED\tPENDING\tDEAD\tSPOOL\n")
+	fmt.Fprint(table, "\n  OUTPUT\tRECEIVED\tDELIVERED\tPENDING\tDEAD\tRATE\tSPOOL\tOLDEST\tADDRESS\n")
 	for _, o := range s.Outputs {
-		fmt.Fprintf(table, "  %s\t%d\t%d\t%d\t%d\t%s\n", o.Name, o.Received, o.Delivered, o.Pending, o.Dead, units.Size(o.SpoolBytes))
-		if o.Failing {
-			notes = append(notes, fmt.Sprintf("output %s is failing: %s", o.Name, o.LastError))
+		oldest := "-"
+		if o.Pending > 0 {
+			oldest = (time.Duration(o.PendingSeconds) * time.Second).String()
 		}
-		if o.Dead > 0 {
-			notes = append(notes, fmt.Sprintf("output %s has dead letters: see alogd replay --list, fix the cause, then run alogd replay", o.Name))
+		fmt.Fprintf(table, "  %s\t%d\t%d\t%d\t%d\t%s\t%s\t%s\t%s\n",
+			o.Name, o.Received, o.Delivered, o.Pending, o.Dead, s.rate(o.Rate), units.Size(o.SpoolBytes), oldest, whereabouts(o.Address, o.Configured))
+		if o.Repeats > 0 {
+			notes = append(notes, fmt.Sprintf("Output %s already held %d of the delivered events.", o.Name, o.Repeats))
 		}
-		if s.Running && !o.Configured && o.Pending > 0 {
-			notes = append(notes, fmt.Sprintf("output %s is no longer configured: send its events with alogd replay %s --into OUTPUT", o.Name, o.Name))
-		}
+		notes = append(notes, stageNotes("Output "+o.Name, o.Heartbeat, o.Health)...)
 	}
-	fmt.Fprintln(table, strings.Join(append([]string{""}, notes...), "\n  "))
+	fmt.Fprintln(table)
+	for _, problem := range s.Problems {
+		notes = append(notes, "Problem: "+problem.Message, "    Fix: "+problem.Fix)
+	}
+	if len(s.Problems) == 0 {
+		notes = append(notes, "Nothing needs attention.")
+	}
+	for _, note := range notes {
+		fmt.Fprintln(table, " ", oneLine(note))
+	}
+	fmt.Fprintln(table)
 	return table.Flush()
+}
+
+func (s folderStatus) rate(perSecond float64) string {
+	switch {
+	case !s.Running:
+		return "-"
+	case perSecond > 0 && perSecond < 10:
+		return fmt.Sprintf("%.1f/s", perSecond)
+	}
+	return fmt.Sprintf("%.0f/s", perSecond)
+}
+
+func whereabouts(address string, configured bool) string {
+	if !configured {
+		return strings.TrimSpace(address + " (removed)")
+	}
+	return address
+}
+
+func stageNotes(stage string, heartbeat *pipeline.Heartbeat, health pipeline.Health) (notes []string) {
+	ago := func(t time.Time) time.Duration { return max(0, time.Since(t)).Round(time.Second) }
+	if heartbeat != nil {
+		notes = append(notes, fmt.Sprintf("%s: the last heartbeat took %.3fs to get here, and is %s old.", stage, heartbeat.Delay, ago(heartbeat.At)))
+	}
+	if health.LastError != "" && !health.Failing { // a failure that lasts is among the problems
+		notes = append(notes, fmt.Sprintf("%s: last error, %s ago: %s", stage, ago(health.LastErrorAt), health.LastError))
+	}
+	return notes
+}
+
+// oneLine keeps an error that quotes a visitor's text from steering the terminal.
+func oneLine(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, text)
+}
+
+// watchDashboard lets the ledger see what the dashboard does: the keys of every collector, and the newest event.
+func (p *process) watchDashboard(backend query.Backend) {
+	from := p.settings.Dashboard.From.Endpoint
+	elsewhere := from.URL != nil && from.Kind() == "http"
+	p.pipeline.WatchKeys(elsewhere, func(ctx context.Context, since time.Time) (keys []pipeline.KeyUse, err error) {
+		recent := query.Selection{From: since.Truncate(time.Millisecond), To: time.Now().Add(time.Minute).Truncate(time.Millisecond), Scope: query.Everything, Bots: true}
+		results, err := backend.Aggregate(ctx, recent, query.Grouping{By: []string{"key_id"}, Limit: 10, Seen: true})
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range results[0].Rows {
+			keys = append(keys, pipeline.KeyUse{ID: row.Keys[0], Events: row.Count, LastSeen: row.Last})
+		}
+		return keys, nil
+	})
 }

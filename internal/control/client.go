@@ -10,12 +10,16 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"time"
 
 	"github.com/goccy/go-json"
 
 	"github.com/alogd/alogd/internal/datadir"
 	"github.com/alogd/alogd/internal/pipeline"
 )
+
+// ledgerTimeout is only ever used up by a holder that is frozen.
+const ledgerTimeout = 10 * time.Second
 
 var errNotOffered = errors.New("the alogd that holds it does not offer that just now")
 
@@ -33,13 +37,31 @@ func NewClient(path string) *Client {
 
 // Ledger returns the folder's ledger.
 func (c *Client) Ledger(ctx context.Context) (ledger pipeline.Ledger, err error) {
+	ctx, cancel := context.WithTimeout(ctx, ledgerTimeout)
+	defer cancel()
 	err = c.callJSON(ctx, "/ledger", nil, &ledger)
 	return ledger, err
 }
 
 // ListDeadLetters writes the dead letters as JSON lines.
-func (c *Client) ListDeadLetters(ctx context.Context, w io.Writer) error {
-	return c.call(ctx, "/dead", nil, w)
+func (c *Client) ListDeadLetters(ctx context.Context, owner pipeline.Owner, w io.Writer) error {
+	return c.call(ctx, "/dead?"+ownerQuery(owner), nil, w)
+}
+
+// Reasons is Pipeline.Reasons.
+func (c *Client) Reasons(ctx context.Context, owner pipeline.Owner) (reasons []pipeline.Reason, err error) {
+	err = c.callJSON(ctx, "/reasons?"+ownerQuery(owner), nil, &reasons)
+	return reasons, err
+}
+
+// Discard is Pipeline.Discard.
+func (c *Client) Discard(ctx context.Context, owner pipeline.Owner) (count int64, err error) {
+	err = c.callJSON(ctx, "/discard?"+ownerQuery(owner), nil, &count)
+	return count, err
+}
+
+func ownerQuery(owner pipeline.Owner) string {
+	return url.Values{"input": {owner.Input}, "output": {owner.Output}}.Encode()
 }
 
 // Replay is Pipeline.Replay.

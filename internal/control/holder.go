@@ -66,15 +66,13 @@ func (s Services) routes(inUse *sync.RWMutex) http.Handler {
 		})
 	}
 	if p := s.Pipeline; p != nil {
-		handle("/ledger", func(w io.Writer, _ *http.Request) error { return json.NewEncoder(w).Encode(p.Ledger()) })
-		handle("/dead", func(w io.Writer, _ *http.Request) error { return p.ListDeadLetters(w) })
-		handle("/replay", func(w io.Writer, r *http.Request) error {
-			moved, err := p.Replay(r.Context(), r.URL.Query().Get("from"), r.URL.Query().Get("into"))
-			if err != nil {
-				return err
-			}
-			return json.NewEncoder(w).Encode(moved)
-		})
+		handle("/ledger", inJSON(func(*http.Request) (any, error) { return p.Ledger(), nil }))
+		handle("/dead", func(w io.Writer, r *http.Request) error { return p.ListDeadLettersOf(ownerIn(r), w) })
+		handle("/reasons", inJSON(func(r *http.Request) (any, error) { return p.Reasons(ownerIn(r)) }))
+		handle("/discard", inJSON(func(r *http.Request) (any, error) { return p.Discard(r.Context(), ownerIn(r).Input, ownerIn(r).Output) }))
+		handle("/replay", inJSON(func(r *http.Request) (any, error) {
+			return p.Replay(r.Context(), r.URL.Query().Get("from"), r.URL.Query().Get("into"))
+		}))
 	}
 	if s.Store != nil {
 		store := &storeServer{open: s.Store}
@@ -85,4 +83,18 @@ func (s Services) routes(inUse *sync.RWMutex) http.Handler {
 		handle("/release", func(io.Writer, *http.Request) error { s.Release(); return nil })
 	}
 	return router
+}
+
+func inJSON(answer func(*http.Request) (any, error)) func(io.Writer, *http.Request) error {
+	return func(w io.Writer, r *http.Request) error {
+		reply, err := answer(r)
+		if err != nil {
+			return err
+		}
+		return json.NewEncoder(w).Encode(reply)
+	}
+}
+
+func ownerIn(r *http.Request) pipeline.Owner {
+	return pipeline.Owner{Input: r.URL.Query().Get("input"), Output: r.URL.Query().Get("output")}
 }

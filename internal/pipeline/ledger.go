@@ -68,10 +68,11 @@ type OutputLedger struct {
 func (p *Pipeline) Ledger() Ledger {
 	p.refreshProbes()
 	ledger := p.counts()
-	if keys := p.keys.last(); keys != nil {
-		ledger.Keys = *keys
+	var missingSince time.Time
+	if found := p.stored.last(); found != nil {
+		ledger.Keys, missingSince = found.keys, found.missingSince
 	}
-	ledger.diagnose(p.Ready())
+	ledger.diagnose(p.Ready(), missingSince)
 	return ledger
 }
 
@@ -80,12 +81,18 @@ func (p *Pipeline) counts() Ledger {
 	for _, in := range p.inputs {
 		entry := in.ledger()
 		entry.Configured = p.configured(in.Source != nil || in.pushed, in.earlier)
+		if p.visiting {
+			entry.UntrustedProxy = in.earlier.UntrustedProxy
+		}
 		ledger.Inputs = append(ledger.Inputs, entry)
 	}
 	for _, out := range p.outputs {
 		entry := out.ledger()
 		entry.Configured = p.configured(out.Sink != nil, out.earlier)
 		entry.SpoolLimit, entry.DeadLimit = int64(p.options.MaxSize), int64(p.options.DeadLetterSize)
+		if p.visiting && out.earlier.SpoolLimit > 0 { // the visitor may not have been given the configuration
+			entry.SpoolLimit, entry.DeadLimit = out.earlier.SpoolLimit, out.earlier.DeadLimit
+		}
 		ledger.Outputs = append(ledger.Outputs, entry)
 	}
 	return ledger

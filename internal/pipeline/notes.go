@@ -34,15 +34,23 @@ type note struct {
 	Removed bool             `json:"removed,omitempty"`
 	Refused map[string]int64 `json:"refused,omitempty"`
 	Repeats int64            `json:"repeats,omitempty"`
+	// These are for a visitor. The next run has its own.
+	UntrustedProxy *UntrustedProxy `json:"untrusted_proxy,omitempty"`
+	SpoolLimit     int64           `json:"spool_limit,omitempty"`
+	DeadLimit      int64           `json:"dead_limit,omitempty"`
 	Health
 }
 
-func (p *Pipeline) loadNotes() {
-	var saved notes
-	p.savedNotes, _ = os.ReadFile(filepath.Join(p.dir, notesFile))
-	if json.Unmarshal(p.savedNotes, &saved) != nil || saved.Version != notesVersion {
-		return
+func readNotes(dir string) (saved notes) {
+	encoded, _ := os.ReadFile(filepath.Join(dir, notesFile))
+	if json.Unmarshal(encoded, &saved) != nil || saved.Version != notesVersion {
+		return notes{}
 	}
+	return saved
+}
+
+func (p *Pipeline) loadNotes() {
+	saved := readNotes(p.dir)
 	for _, in := range p.inputs {
 		in.earlier = saved.Inputs[in.Name]
 		in.Address, in.health.state = in.earlier.Address, in.earlier.Health
@@ -58,11 +66,14 @@ func (p *Pipeline) saveNotes(ledger Ledger) {
 	now := notes{notesVersion, map[string]note{}, map[string]note{}}
 	for _, in := range ledger.Inputs {
 		in.Failing = false // the next start finds out for itself
-		now.Inputs[in.Name] = note{Address: in.Address, Removed: !in.Configured, Refused: in.Refused, Health: in.Health}
+		now.Inputs[in.Name] = note{Address: in.Address, Removed: !in.Configured, Refused: in.Refused, UntrustedProxy: in.UntrustedProxy, Health: in.Health}
 	}
 	for _, out := range ledger.Outputs {
 		out.Failing = false
-		now.Outputs[out.Name] = note{Address: out.Address, Removed: !out.Configured, Repeats: out.Repeats, Health: out.Health}
+		now.Outputs[out.Name] = note{
+			Address: out.Address, Removed: !out.Configured, Repeats: out.Repeats,
+			SpoolLimit: out.SpoolLimit, DeadLimit: out.DeadLimit, Health: out.Health,
+		}
 	}
 	encoded, err := json.Marshal(now)
 	if err == nil && !bytes.Equal(encoded, p.savedNotes) && durable.WriteFile(filepath.Join(p.dir, notesFile), encoded) == nil {
@@ -76,6 +87,9 @@ func (p *Pipeline) keepNotes(ctx context.Context) {
 		ledger := p.counts()
 		for i, in := range p.inputs {
 			in.rate.sample(time.Now(), ledger.Inputs[i].Accepted)
+			if in.pushed {
+				p.traffic.sample(time.Now(), ledger.Inputs[i].Routed)
+			}
 		}
 		for i, out := range p.outputs {
 			out.rate.sample(time.Now(), ledger.Outputs[i].Delivered)

@@ -49,7 +49,8 @@ type Pipeline struct {
 	fanout            fanout
 	endless, visiting bool
 
-	keys       *probe[[]KeyUse]
+	stored     *probe[stored]
+	traffic    traffic
 	probing    probing
 	savedNotes []byte
 

@@ -80,20 +80,8 @@ type lagger interface {
 	Lag(ctx context.Context) (int64, error)
 }
 
-// KeyUse is one key_id in the recent events.
-type KeyUse struct {
-	ID       string    `json:"id"`
-	Events   int64     `json:"events"`
-	LastSeen time.Time `json:"last_seen"`
-}
-
-// WatchKeys tells the ledger how to find the keys of the recent events, from every collector. Call it before Run.
-func (p *Pipeline) WatchKeys(ask func(context.Context) ([]KeyUse, error)) {
-	p.keys = &probe[[]KeyUse]{ask: ask}
-}
-
 func (p *Pipeline) refreshProbes() {
-	started := p.keys.refresh(&p.probing)
+	started := p.stored.refresh(&p.probing)
 	for _, in := range p.inputs {
 		started = append(started, in.lag.refresh(&p.probing)...)
 	}

@@ -45,8 +45,9 @@ type Problem struct {
 	Fix     string `json:"fix"`
 }
 
-// diagnose fills in Problems and Behind. unready is why new events are refused, if they are.
-func (l *Ledger) diagnose(unready error) {
+// diagnose fills in Problems and Behind. unready is why new events are refused, if they are,
+// and missingSince when the first beacon came that the dashboard lacks.
+func (l *Ledger) diagnose(unready error, missingSince time.Time) {
 	l.Problems = []Problem{}
 	if unready != nil {
 		l.Problems = append(l.Problems, Problem{
@@ -59,6 +60,12 @@ func (l *Ledger) diagnose(unready error) {
 	}
 	for _, out := range l.Outputs {
 		l.Problems = append(l.Problems, out.problems()...)
+	}
+	if !missingSince.IsZero() {
+		l.Problems = append(l.Problems, Problem{
+			Kind: Behind, Message: fmt.Sprintf("The dashboard lacks the beacons of the last %s.", time.Since(missingSince).Round(time.Second)),
+			Fix: "Run alogd status where the indexer runs, and check that dashboard.from names the indices that it writes.",
+		})
 	}
 	if len(l.Keys) > 1 {
 		var ids []string
@@ -86,12 +93,12 @@ func (in InputLedger) problems(full bool) (list []Problem) {
 		add(Lagging, "If no output is failing, raise its workers or add an indexer, before the broker's retention deletes them.",
 			"The broker holds %d events that input %s has yet to read.", *in.Lag, in.Name)
 	}
-	if proxy := in.UntrustedProxy; proxy != nil {
-		add(Untrusted, fmt.Sprintf("If %s is your proxy, add it to trusted_proxies.", proxy.Address),
-			"%d beacons came through a proxy that is not trusted, so they have its address and its visitors are mixed up.", proxy.Requests)
+	if in.UntrustedProxy != nil {
+		problem := in.UntrustedProxy.Problem()
+		add(problem.Kind, problem.Fix, "%s", problem.Message)
 	}
 	if in.Dead > 0 {
-		add(Dead, fmt.Sprintf("See alogd replay --list, fix their sender, then clear them with alogd replay --discard input:%s.", in.Name),
+		add(Dead, fmt.Sprintf("See alogd replay --list input:%s, fix their sender, then clear them with alogd replay --discard input:%[1]s.", in.Name),
 			"Input %s set aside %d records that were no events.", in.Name, in.Dead)
 	}
 	if in.Unmatched > 0 {
@@ -124,7 +131,7 @@ func (out OutputLedger) problems() (list []Problem) {
 			"The dead letters of %s take %s of %s.", out.Name, units.Size(out.DeadBytes), units.Size(out.DeadLimit))
 	}
 	if out.Dead > 0 {
-		add(Dead, fmt.Sprintf("See alogd replay --reasons, fix the cause, then run alogd replay %s.", out.Name), "Output %s has %d dead letters.", out.Name, out.Dead)
+		add(Dead, fmt.Sprintf("See alogd replay --reasons %s, fix the cause, then run alogd replay %[1]s.", out.Name), "Output %s has %d dead letters.", out.Name, out.Dead)
 	}
 	return list
 }

@@ -1,12 +1,34 @@
 package pipeline
 
-import "sync"
+import (
+	"fmt"
+	"sync"
+)
 
 // UntrustedProxy is a peer that sends X-Forwarded-For and is not believed.
 type UntrustedProxy struct {
 	Address string `json:"address"`
 	// Requests counts those of every such peer since the start.
 	Requests int64 `json:"requests"`
+}
+
+// Problem says what the proxy does to the data, and what to do.
+func (p UntrustedProxy) Problem() Problem {
+	return Problem{
+		Kind:    Untrusted,
+		Message: fmt.Sprintf("%d beacons came through a proxy that is not trusted, so they have its address and its visitors are mixed up.", p.Requests),
+		Fix:     fmt.Sprintf("If %s is your proxy, add it to trusted_proxies.", p.Address),
+	}
+}
+
+// NoticedProxy returns what the latest run in dir noticed, or nil. It needs no hold on the folder.
+func NoticedProxy(dir string) *UntrustedProxy {
+	for _, in := range readNotes(dir).Inputs {
+		if in.UntrustedProxy != nil {
+			return in.UntrustedProxy
+		}
+	}
+	return nil
 }
 
 // proxyWatch finds the peer behind most such requests by majority vote, in constant memory, since anyone may send the header.

@@ -65,7 +65,9 @@ func (out *output) move(ctx context.Context, from *backlog, target *output, move
 		from: from, to: writerFunc(appendAnyway), batching: spoolBatching(), unreadable: out.damaged,
 		reading: &out.spoolHealth, writing: &target.spoolHealth,
 		done: func(f *flight) {
-			if *moved += int64(len(f.events)); !from.letters {
+			if *moved += int64(len(f.events)); from.letters {
+				out.counts.Add(0, -int64(f.filtered)) // a second letter ends as a repeat of the first
+			} else {
 				out.counts.Add(0, int64(len(f.events)+len(f.unreadable)))
 			}
 		},
@@ -101,34 +103,11 @@ func (b *backlog) Read(ctx context.Context, want source.Want) (source.Batch, err
 		batch.Events = slices.DeleteFunc(batch.Events, func(e event.Event) bool {
 			_, repeated := b.seen[e.ID()]
 			b.seen[e.ID()] = struct{}{}
+			if repeated {
+				batch.Filtered++
+			}
 			return repeated
 		})
 	}
 	return batch, err
-}
-
-// ListDeadLetters writes every dead letter as a JSON line, with the input or output that it belongs to.
-func (p *Pipeline) ListDeadLetters(w io.Writer) (err error) {
-	list := func(kind, name string, letters *spool.Spool) {
-		var line []byte
-		peekErr := letters.Peek(func(letter event.Event) bool {
-			line = append(line[:0], `{"`+kind+`":"`...)
-			line = append(event.AppendEscaped(line, []byte(name)), `",`...)
-			line = append(append(line, letter.JSON[1:]...), '\n')
-			if err == nil {
-				_, err = w.Write(line)
-			}
-			return err == nil
-		})
-		err = errors.Join(err, peekErr)
-	}
-	for _, in := range p.inputs {
-		list("input", in.Name, in.unreadable)
-		list("input", in.Name, in.unmatched)
-	}
-	for _, out := range p.outputs {
-		list("output", out.Name, out.refused)
-		list("output", out.Name, out.damaged)
-	}
-	return err
 }
