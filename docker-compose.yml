@@ -19,7 +19,7 @@ x-probe: &probe
   timeout: 5s
   start_period: 3m
 
-# alogd waits for brokers and clusters by itself, so none of its services depends on another.
+# alogd waits for brokers and clusters by itself, so its services depend on no others.
 x-alogd: &alogd
   <<: *service
   build:
@@ -84,18 +84,9 @@ services:
       edge:
         ipv4_address: ${EDGE_NET:-10.213.0}.3
 
+  # Also the dashboard, since only the indexer knows how far behind the data is, and the demo page,
+  # whose collector is why the command is serve and not index.
   indexer:
-    <<: *alogd
-    command: [index, --admin, ":8081"]
-    environment:
-      <<: *alogd-environment
-      ELASTIC_PASSWORD: ${ELASTIC_PASSWORD:?run make .env}
-    ports: ["127.0.0.1:8083:8081"]
-    volumes:
-      - ./deploy/compose/indexer.yaml:/etc/alogd/alogd.yaml:ro
-      - indexer:/var/lib/alogd
-
-  dashboard:
     <<: *alogd
     command: [serve, --listen, "127.0.0.1:8080", --admin, ":8081"]
     environment:
@@ -103,8 +94,8 @@ services:
       ELASTIC_PASSWORD: ${ELASTIC_PASSWORD:?run make .env}
     ports: ["127.0.0.1:8081:8081"]
     volumes:
-      - ./deploy/compose/dashboard.yaml:/etc/alogd/alogd.yaml:ro
-      - dashboard:/var/lib/alogd
+      - ./deploy/compose/indexer.yaml:/etc/alogd/alogd.yaml:ro
+      - indexer:/var/lib/alogd
 
   kafka:
     <<: *service
@@ -142,7 +133,7 @@ services:
     volumes: ["redis:/data"]
     healthcheck:
       <<: *probe
-      test: [CMD-SHELL, "redis-cli -p 6379 ping | grep -q PONG"]
+      test: [CMD-SHELL, "redis-cli -u redis://127.0.0.1:6379 ping | grep -q PONG"]
 
   elasticsearch:
     <<: *service
@@ -204,7 +195,6 @@ volumes:
   nginx-cache:
   collector:
   indexer:
-  dashboard:
   kafka:
   redis:
   elasticsearch:

@@ -1,4 +1,4 @@
-# The indexer of docker-compose.yml, which sets the variables.
+# The indexer and dashboard of docker-compose.yml, which sets the variables.
 timezone: ${TIMEZONE}
 public_url: ${PUBLIC_URL}
 
