@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"io"
-	"slices"
 	"sync"
 	"time"
 
 	"github.com/alogd/alogd/event"
+	"github.com/alogd/alogd/internal/spare"
 	"github.com/alogd/alogd/sink"
 	"github.com/alogd/alogd/source"
 )
@@ -62,6 +62,13 @@ func (f *flight) isEmpty() bool {
 	return len(f.events)+len(f.unreadable)+f.filtered+len(f.commits) == 0
 }
 
+// reset keeps the flight's own memory, and lets go of the source's.
+func (f *flight) reset() {
+	clear(f.events)
+	clear(f.commits)
+	*f = flight{events: f.events[:0], commits: f.commits[:0], delivered: f.delivered}
+}
+
 // run returns nil when the source has ended or reading was stopped, and all that was read is committed.
 // Otherwise it returns why it gave up; the source will hand out the rest again.
 func (p *pump) run(ctx phases) error {
@@ -69,6 +76,7 @@ func (p *pump) run(ctx phases) error {
 	busy := make(chan struct{}, workers)
 	// Flights finish in any order and are committed in this one. Its size bounds the memory in use.
 	inOrder := make(chan *flight, workers)
+	flights := spare.New(func() *flight { return &flight{delivered: make(chan error, 1)} })
 	readCtx, stopReading := context.WithCancel(ctx.read)
 	defer stopReading()
 
@@ -83,12 +91,16 @@ func (p *pump) run(ctx phases) error {
 			}
 			if failure != nil {
 				stopReading()
+				continue
 			}
+			f.reset()
+			flights.Put(f, 0)
 		}
 	})
 	for more := true; more; {
-		var f *flight
-		if f, more = p.gather(readCtx); f.isEmpty() {
+		f := flights.Get()
+		if more = p.gather(readCtx, f); f.isEmpty() {
+			flights.Put(f, 0)
 			continue
 		}
 		if p.took != nil {
@@ -107,15 +119,14 @@ func (p *pump) run(ctx phases) error {
 }
 
 // gather reads until the batch is full or has waited long enough. It reports whether there may be more.
-func (p *pump) gather(ctx context.Context) (f *flight, more bool) {
-	f = &flight{delivered: make(chan error, 1)}
+func (p *pump) gather(ctx context.Context, f *flight) (more bool) {
 	var due time.Time
 	var pause backoff
 	for ctx.Err() == nil {
 		want := source.Want{Events: p.batching.Events - len(f.events) - len(f.unreadable), Bytes: p.batching.Bytes - f.bytes, Wait: idleWait}
 		if !f.isEmpty() {
 			if want.Wait = time.Until(due); want.Wait <= 0 || want.Events <= 0 || want.Bytes <= 0 {
-				return f, true
+				return true
 			}
 		}
 		batch, err := p.from.Read(ctx, want)
@@ -125,25 +136,21 @@ func (p *pump) gather(ctx context.Context) (f *flight, more bool) {
 		f.add(batch)
 		switch {
 		case errors.Is(err, io.EOF):
-			return f, false
+			return false
 		case err == nil:
 			p.reading.succeeded()
 		case ctx.Err() == nil:
 			if p.reading.failed(err); !f.isEmpty() {
-				return f, true
+				return true
 			}
 			pause.wait(ctx)
 		}
 	}
-	return f, false
+	return false
 }
 
 func (f *flight) add(batch source.Batch) {
-	if f.events == nil {
-		f.events = slices.Clip(batch.Events) // most flights are one read, and need no copy
-	} else {
-		f.events = append(f.events, batch.Events...)
-	}
+	f.events = append(f.events, batch.Events...)
 	f.bytes += batch.Events.Bytes()
 	f.unreadable = append(f.unreadable, batch.Unreadable...)
 	f.filtered += batch.Filtered

@@ -6,15 +6,17 @@ import (
 	"github.com/stretchr/testify/assert"
 )
 
-func TestKeepsAFewItemsOfUsualSize(t *testing.T) {
+func TestKeepsItemsOfUsualSizeWithinItsBudget(t *testing.T) {
 	list := New(func() *int { return new(int) })
-	list.Put(new(-1), largest+1)
-	for n := range kept + 2 {
-		list.Put(new(n+1), largest)
+	for range 2 { // taking an item frees its share of the budget
+		list.Put(new(-1), largest+1)
+		for n := range 6 {
+			list.Put(new(n+1), budget/4)
+		}
+		var got []int
+		for range 5 {
+			got = append(got, *list.Get())
+		}
+		assert.Equal(t, []int{4, 3, 2, 1, 0}, got)
 	}
-	var got []int
-	for range kept + 1 {
-		got = append(got, *list.Get())
-	}
-	assert.Equal(t, []int{1, 2, 3, 4, 0}, got)
 }

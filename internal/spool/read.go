@@ -11,13 +11,11 @@ import (
 
 	"github.com/alogd/alogd/event"
 	"github.com/alogd/alogd/internal/durable"
-	"github.com/alogd/alogd/internal/spare"
 	"github.com/alogd/alogd/source"
 )
 
 const (
 	minReadSize = 4 << 10
-	maxReadSize = 1 << 20
 	// readPerEvent keeps a reader that wants few events from reading far ahead.
 	readPerEvent = 4 << 10
 	// keptSuffix marks the lasting name of a damaged segment.
@@ -30,19 +28,13 @@ type reader struct {
 	segment *segment
 	file    *os.File
 	names   map[string]string
-	chunks  *spare.List[chunk]
+	blocks  blocks
 	changed chan struct{}
-}
-
-// chunk is the memory of one batch.
-type chunk struct {
-	data   []byte
-	events event.Batch
 }
 
 func (r *reader) start(s *Spool) {
 	r.position, r.names = s.committed, map[string]string{}
-	r.chunks, r.changed = spare.New(func() *chunk { return new(chunk) }), make(chan struct{}, 1)
+	r.blocks, r.changed = newBlocks(), make(chan struct{}, 1)
 }
 
 func (r *reader) notify() {
@@ -68,8 +60,7 @@ type extent struct {
 
 // Read returns synced events in order. Each damaged record comes as a source.Unreadable.
 func (s *Spool) Read(ctx context.Context, want source.Want) (source.Batch, error) {
-	timeout := time.NewTimer(want.Wait)
-	defer timeout.Stop()
+	var timeout <-chan time.Time
 	for {
 		unread, err := s.unread()
 		if err != nil {
@@ -78,9 +69,12 @@ func (s *Spool) Read(ctx context.Context, want source.Want) (source.Batch, error
 		if unread.segment != nil {
 			return s.readExtent(unread, want)
 		}
+		if timeout == nil {
+			timeout = time.After(want.Wait)
+		}
 		select {
 		case <-s.reader.changed:
-		case <-timeout.C:
+		case <-timeout:
 			return source.Batch{}, nil
 		case <-ctx.Done():
 			return source.Batch{}, ctx.Err()
@@ -122,63 +116,69 @@ func (s *Spool) readExtent(in extent, want source.Want) (source.Batch, error) {
 		}
 		r.file, r.segment = file, in.segment
 	}
-	c := r.chunks.Get()
-	at, lost, err := r.decode(c, in, want)
-	if err == nil && lost > 0 {
-		err = keep(in.segment.path)
-	}
+	events, at, lost, err := r.decode(in, want)
 	if err != nil {
 		return source.Batch{}, err
 	}
+	batch := source.Batch{Events: events}
+	if lost > 0 {
+		if err := keep(in.segment.path); err != nil {
+			return source.Batch{}, err
+		}
+		damaged := source.Unreadable{Where: in.segment.path + keptSuffix, Err: errors.New("the record is damaged on disk")}
+		batch.Unreadable = slices.Repeat([]source.Unreadable{damaged}, int(lost))
+	}
 	r.position = at
-	damaged := source.Unreadable{Where: in.segment.path + keptSuffix, Err: errors.New("the record is damaged on disk")}
-	return source.Batch{
-		Events:     c.events,
-		Unreadable: slices.Repeat([]source.Unreadable{damaged}, int(lost)),
-		Commit: func(context.Context) error {
-			s.commit(at)
-			r.chunks.Put(c, cap(c.data))
-			return nil
-		},
-	}, nil
+	filled := r.blocks.takeFilled()
+	batch.Commit = func(context.Context) error {
+		r.blocks.free(filled)
+		s.commit(at)
+		return nil
+	}
+	return batch, nil
 }
 
-// decode fills c from the read position. It returns the position after, and the count of records
+// decode reads on from the read position. It also returns the position after, and the count of records
 // whose numbers it passed without finding them.
-func (r *reader) decode(c *chunk, in extent, want source.Want) (at position, lost int64, err error) {
-	at, c.events = r.position, c.events[:0]
-	limit := min(in.end, at.sequence+int64(min(max(want.Events, 1), maxReadSize)))
-	need := int(max(min(int64(want.Bytes), (limit-at.sequence)*readPerEvent, maxReadSize), minReadSize))
-	for len(c.events) == 0 && at.offset < in.size {
-		size := int(min(int64(need), in.size-at.offset))
-		c.data = slices.Grow(c.data[:0], size)[:size]
-		n, err := r.file.ReadAt(c.data, at.offset)
+func (r *reader) decode(in extent, want source.Want) (events event.Batch, at position, lost int64, err error) {
+	at = r.position
+	limit := min(in.end, at.sequence+int64(min(max(want.Events, 1), blockSize)))
+	need, wanted := int64(minReadSize), min(int64(want.Bytes), (limit-at.sequence)*readPerEvent)
+	for len(events) == 0 && at.offset < in.size && at.sequence < limit {
+		left := in.size - at.offset
+		data := r.blocks.room(int(min(need, left)), int(min(wanted, left)))
+		n, err := r.file.ReadAt(data, at.offset)
 		if err != nil && !errors.Is(err, io.EOF) {
-			return at, 0, fmt.Errorf("read spool: %w", err)
+			return nil, at, 0, fmt.Errorf("read spool: %w", err)
 		}
-		clear(c.data[n:]) // a file that was cut reads as damage
-		more := in.size - at.offset - int64(size)
-		for data := c.data; len(data) > 0 && at.sequence < limit; {
+		clear(data[n:]) // a file that was cut reads as damage
+		block, more, start := r.blocks.current, left-int64(len(data)), at.offset
+		first := len(block.events)
+		for len(data) > 0 && at.sequence < limit {
 			record, skipped, size, found := nextRecord(data, more)
 			at.offset += int64(skipped)
 			if !found {
-				need = max(need, size)
+				need = max(minReadSize, int64(size))
 				break
 			}
 			if record.sequence >= limit {
-				return position{limit, at.offset}, lost + limit - at.sequence, nil
+				lost, at.sequence = lost+limit-at.sequence, limit
+				break
 			}
 			at.offset, data = at.offset+int64(size), data[skipped+size:]
 			if record.sequence >= at.sequence {
 				lost, at.sequence = lost+record.sequence-at.sequence, record.sequence+1
-				c.events = append(c.events, event.Event{JSON: record.json, Tag: r.name(record.tag), Label: r.name(record.label)})
+				block.events = append(block.events, event.Event{JSON: record.json, Tag: r.name(record.tag), Label: r.name(record.label)})
 			}
+		}
+		if events = slices.Clip(block.events[first:]); len(events) > 0 {
+			block.data = block.data[:len(block.data)+int(at.offset-start)]
 		}
 	}
 	if at.offset >= in.size {
 		lost, at.sequence = lost+limit-at.sequence, limit
 	}
-	return at, lost, nil
+	return events, at, lost, nil
 }
 
 // name returns a tag or label as a string, sharing the few that recur.

@@ -93,7 +93,7 @@ func padded(size int) event.Event {
 
 func TestEventsComeBackAsTheyWereAfterAReopen(t *testing.T) {
 	dir := t.TempDir()
-	batch := slices.Concat(sinktest.Events(0, 2), event.Batch{padded(3 * maxReadSize)}, sinktest.Events(2, 2), event.Batch{padded(maxReadSize)})
+	batch := slices.Concat(sinktest.Events(0, 2), event.Batch{padded(3 * blockSize)}, sinktest.Events(2, 2), event.Batch{padded(blockSize)})
 	batch[0].Tag, batch[1].Tag, batch[1].Label = "web.pageview", "首页", "@AUDIT"
 	s := open(t, dir, units.GiB)
 	require.NoError(t, s.Write(t.Context(), batch))

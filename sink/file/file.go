@@ -27,6 +27,8 @@ type Sink struct {
 
 	writing sync.Mutex
 	name    []byte
+	shares  []*share
+	byPath  map[string]*share
 	lines   lines
 	devices map[string]*device
 }
@@ -41,7 +43,7 @@ func New(address *url.URL, options Options, log *slog.Logger) (*Sink, error) {
 	if err != nil {
 		return nil, fmt.Errorf("file output: %w", err)
 	}
-	return &Sink{path: path, mode: fs.FileMode(options.Mode), log: log, devices: standardDevices()}, nil
+	return &Sink{path: path, mode: fs.FileMode(options.Mode), log: log, byPath: map[string]*share{}, devices: standardDevices()}, nil
 }
 
 // share is the part of a batch that goes to one file.
@@ -67,21 +69,31 @@ func (s *Sink) Write(ctx context.Context, batch event.Batch) error {
 	return failed.OrNil()
 }
 
+// split reuses the last batch's shares, so its result lasts until the next call.
 func (s *Sink) split(batch event.Batch) []*share {
-	var shares []*share
+	clear(s.byPath)
 	var current *share
-	byPath := map[string]*share{}
 	for position, e := range batch {
 		s.name = s.path.Append(s.name[:0], e)
 		if current == nil || string(s.name) != current.path {
-			if current = byPath[string(s.name)]; current == nil {
-				current = &share{path: string(s.name)}
-				shares, byPath[current.path] = append(shares, current), current
-			}
+			current = s.shareFor(s.name)
 		}
 		current.positions = append(current.positions, position)
 	}
-	return shares
+	return s.shares[:len(s.byPath)]
+}
+
+func (s *Sink) shareFor(path []byte) *share {
+	if known := s.byPath[string(path)]; known != nil {
+		return known
+	}
+	if len(s.shares) == len(s.byPath) {
+		s.shares = append(s.shares, new(share))
+	}
+	next := s.shares[len(s.byPath)]
+	next.path, next.positions = string(path), next.positions[:0]
+	s.byPath[next.path] = next
+	return next
 }
 
 // writeShare returns how many of the share's events are delivered.

@@ -26,7 +26,7 @@ func DefaultOptions() Options { return Options{Mode: 0o600} }
 
 // Batching returns batches large enough that a sync costs little for each event, from one worker so that lines keep their order.
 func Batching() sink.Batching {
-	return sink.Batching{Workers: 1, Events: 20_000, Bytes: 4 << 20, Linger: 100 * time.Millisecond}
+	return sink.Batching{Workers: 1, Events: 10_000, Bytes: 2 << 20, Linger: 100 * time.Millisecond}
 }
 
 // Mode is a file's permissions, written in octal.
