@@ -3,12 +3,13 @@ package backup
 import (
 	"bufio"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"unicode/utf8"
 
-	"github.com/goccy/go-json"
 	"github.com/klauspost/compress/zstd"
 
 	"github.com/alogd/alogd/event"
@@ -22,7 +23,9 @@ type Reader struct {
 	decompressor *zstd.Decoder
 	lines        *bufio.Reader
 	count        int64
-	failure      error
+	// verifying also parses each event, since a file that was edited and compressed again has a good checksum.
+	verifying bool
+	failure   error
 }
 
 // Open reads the header of a backup file.
@@ -57,6 +60,7 @@ func Verify(ctx context.Context, path string) (count int64, err error) {
 		return 0, err
 	}
 	defer r.Close()
+	r.verifying = true
 	for err == nil && ctx.Err() == nil {
 		_, err = r.Read(ctx, source.Want{Events: 4096, Bytes: 4 << 20})
 	}
@@ -67,7 +71,7 @@ func Verify(ctx context.Context, path string) (count int64, err error) {
 func (r *Reader) Read(_ context.Context, want source.Want) (batch source.Batch, err error) {
 	for size := 0; len(batch.Events) < want.Events && size < want.Bytes; r.count++ {
 		line, err := r.lines.ReadBytes('\n')
-		if err != nil || !event.HasHeader(line) {
+		if err != nil || !event.HasHeader(line) || r.verifying && !isJSON(line) {
 			if err == nil {
 				err = r.checkEnd(line)
 			}
@@ -80,6 +84,8 @@ func (r *Reader) Read(_ context.Context, want source.Want) (batch source.Batch, 
 	}
 	return batch, nil
 }
+
+func isJSON(line []byte) bool { return utf8.Valid(line) && json.Valid(line) }
 
 func (r *Reader) checkEnd(line []byte) error {
 	var end footer

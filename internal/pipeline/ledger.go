@@ -68,11 +68,11 @@ type OutputLedger struct {
 func (p *Pipeline) Ledger() Ledger {
 	p.refreshProbes()
 	ledger := p.counts()
-	var missingSince time.Time
+	around := circumstances{unready: p.Ready(), stopped: p.visiting && len(p.fanout.outputs) == 0}
 	if found := p.stored.last(); found != nil {
-		ledger.Keys, missingSince = found.keys, found.missingSince
+		ledger.Keys, around.missingSince = found.keys, found.missingSince
 	}
-	ledger.diagnose(p.Ready(), missingSince)
+	ledger.diagnose(around)
 	return ledger
 }
 

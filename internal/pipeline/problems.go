@@ -45,25 +45,33 @@ type Problem struct {
 	Fix     string `json:"fix"`
 }
 
-// diagnose fills in Problems and Behind. unready is why new events are refused, if they are,
-// and missingSince when the first beacon came that the dashboard lacks.
-func (l *Ledger) diagnose(unready error, missingSince time.Time) {
+// circumstances are what a diagnosis needs beside the counts.
+type circumstances struct {
+	// unready is why new events are refused, if they are.
+	unready error
+	stopped bool
+	// missingSince is when the first beacon came that the dashboard lacks.
+	missingSince time.Time
+}
+
+// diagnose fills in Problems and Behind.
+func (l *Ledger) diagnose(around circumstances) {
 	l.Problems = []Problem{}
-	if unready != nil {
+	if around.unready != nil {
 		l.Problems = append(l.Problems, Problem{
-			Kind: Full, Message: "New events are refused: " + unready.Error(),
+			Kind: Full, Message: "New events are refused: " + around.unready.Error(),
 			Fix: "Bring the failing output back, free some disk, or raise the limit. Nothing that was accepted is lost.",
 		})
 	}
 	for _, in := range l.Inputs {
-		l.Problems = append(l.Problems, in.problems(unready != nil)...)
+		l.Problems = append(l.Problems, in.problems(around.unready != nil)...)
 	}
 	for _, out := range l.Outputs {
-		l.Problems = append(l.Problems, out.problems()...)
+		l.Problems = append(l.Problems, out.problems(around.stopped)...)
 	}
-	if !missingSince.IsZero() {
+	if !around.missingSince.IsZero() {
 		l.Problems = append(l.Problems, Problem{
-			Kind: Behind, Message: fmt.Sprintf("The dashboard lacks the beacons of the last %s.", time.Since(missingSince).Round(time.Second)),
+			Kind: Behind, Message: fmt.Sprintf("The dashboard lacks the beacons of the last %s.", time.Since(around.missingSince).Round(time.Second)),
 			Fix: "Run alogd status where the indexer runs, and check that dashboard.from names the indices that it writes.",
 		})
 	}
@@ -107,7 +115,7 @@ func (in InputLedger) problems(full bool) (list []Problem) {
 	return list
 }
 
-func (out OutputLedger) problems() (list []Problem) {
+func (out OutputLedger) problems(stopped bool) (list []Problem) {
 	add := func(kind, fix, format string, args ...any) {
 		list = append(list, Problem{Kind: kind, Output: out.Name, Message: fmt.Sprintf(format, args...), Fix: fix})
 	}
@@ -118,8 +126,10 @@ func (out OutputLedger) problems() (list []Problem) {
 		return list
 	case out.Failing:
 		add(Failing, "Run alogd check with the same configuration. Its events wait, and are sent once the cause is gone.", "Output %s is failing: %s", out.Name, out.LastError)
+	case stopped && out.Pending > 0:
+		add(Behind, "Run the same command again, and it sends them.", "Output %s has %d events waiting, and nothing is running.", out.Name, out.Pending)
 	case waited >= behindAfter:
-		add(Behind, "It catches up while alogd runs. If the wait keeps growing, raise its workers or flush_size, or give the destination more capacity.",
+		add(Behind, "If the wait keeps growing, raise its workers or flush_size, or give the destination more capacity.",
 			"Output %s has %d events waiting, the oldest for %s.", out.Name, out.Pending, waited)
 	}
 	if float64(out.SpoolBytes) >= fillingShare*float64(out.SpoolLimit) {
