@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
@@ -38,7 +39,7 @@ func generateCommand() *cobra.Command {
 				return err
 			}
 			after, took := p.pipeline.Ledger().Inputs[0], time.Since(start)
-			report := fmt.Sprintf("%d events in %s, %.0f a second", g.count, took.Round(time.Millisecond), float64(g.count)/took.Seconds())
+			report := fmt.Sprintf("%s in %s, %.0f a second", english.Plural(g.count, "event", ""), took.Round(time.Millisecond), float64(g.count)/took.Seconds())
 			if filtered, unmatched := after.Filtered-before.Filtered, after.Unmatched-before.Unmatched; filtered > 0 || unmatched > 0 {
 				report += fmt.Sprintf("; %d filtered, %d unmatched", filtered, max(unmatched, 0))
 			}

@@ -32,7 +32,7 @@ func splitLines(file string, content []byte) (lines []line, err error) {
 		return nil, fmt.Errorf("%s: %w", file, err)
 	}
 	at := place{file: file}
-	for text := range strings.Lines(string(content)) {
+	for text := range strings.Lines(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content))) {
 		at.line++
 		text = strings.TrimSpace(text)
 		var words []string

@@ -102,7 +102,7 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(clean)
 	require.NoError(t, err)
 	for _, text := range []string{
-		"\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"), utf16, strings.TrimSpace(clean),
+		"\uFEFF" + strings.ReplaceAll(clean, "\n", "\r\n"), utf16, strings.ReplaceAll(clean, "\n", "\r"), strings.TrimSpace(clean),
 		strings.ReplaceAll(clean, "\n", " \t# caf\xe9 <b>\n\n\t"), strings.ReplaceAll(clean, " ", "\t"),
 		strings.NewReplacer("match", "MATCH", "to one two", "To one, two").Replace(clean),
 	} {
