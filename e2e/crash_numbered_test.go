@@ -11,6 +11,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"sync"
@@ -197,6 +198,21 @@ func (n *numbered) requireEachOnce(stored func() []int) {
 	require.Empty(n.t, lost[:min(len(lost), 20)], "%d acknowledged beacons are lost", len(lost))
 	require.Equal(n.t, total, len(numbers), "the ledger and the destination disagree")
 	n.t.Logf("%d sent, %d acknowledged, %d stored", n.next.Load(), n.count(), total)
+}
+
+// storeAndFile prepares a collector that writes to the store and to events.json, with the given spool settings.
+func storeAndFile(t *testing.T, spool string) *daemon {
+	config := writeFile(t, t.TempDir(), "alogd.yaml", "spool: {"+spool+"}")
+	return prepare(t, t.TempDir(), "serve", "--to", "store:", "--to", "file:events.json", "--config", config)
+}
+
+func (n *numbered) requireEachOnceInStoreAndFile(dir string) {
+	n.t.Helper()
+	stored := map[string]func() []int{"store": numbersInStore(n.t, n.collectors[0]), "file": numbersInFile(n.t, filepath.Join(dir, "events.json"))}
+	for i, output := range n.collectors[0].Ledger().Outputs {
+		n.output = i
+		n.requireEachOnce(stored[output.Name])
+	}
 }
 
 // numberedEvent is what the checks need of an event.

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"path/filepath"
 	"strconv"
 	"testing"
 
@@ -94,15 +93,11 @@ func TestTwoCollectorsAndTwoIndexersLoseOneEach(t *testing.T) {
 
 // ALOGD_TEST_KILLS=200 is the long form. Small segments put many a kill near the change of one.
 func TestFaultKillsAtRandomPoints(t *testing.T) {
-	dir := t.TempDir()
-	alogd := start(t, dir, "serve", "--to", "store:", "--to", "file:events.json", "--config", writeFile(t, dir, "alogd.yaml", "spool: {max_size: 2MiB}"))
+	alogd := storeAndFile(t, "max_size: 2MiB")
+	alogd.Start()
 	beacons := newNumbered(t, alogd)
 	for range testSetting(t, "ALOGD_TEST_KILLS", 8, strconv.Atoi) {
 		beacons.sendThrough(2+beacons.random.IntN(4000), killAndStart(alogd))
 	}
-	stored := map[string]func() []int{"store": numbersInStore(t, alogd), "file": numbersInFile(t, filepath.Join(dir, "events.json"))}
-	for i, output := range alogd.Ledger().Outputs {
-		beacons.output = i
-		beacons.requireEachOnce(stored[output.Name])
-	}
+	beacons.requireEachOnceInStoreAndFile(alogd.Dir)
 }

@@ -34,11 +34,13 @@ func cpuTime(t testing.TB, pid int) time.Duration {
 }
 
 // peakRSS returns the most memory that a running process has held, in MB.
-func peakRSS(t testing.TB, pid int) float64 {
+func peakRSS(t testing.TB, pid int) float64 { t.Helper(); return statusMB(t, pid, "VmHWM") }
+
+func statusMB(t testing.TB, pid int, field string) float64 {
 	t.Helper()
 	status, err := os.ReadFile(filepath.Join("/proc", strconv.Itoa(pid), "status"))
 	require.NoError(t, err)
-	kibibytes, err := strconv.ParseFloat(string(regexp.MustCompile(`VmHWM:\s+(\d+)`).FindSubmatch(status)[1]), 64)
+	kibibytes, err := strconv.ParseFloat(string(regexp.MustCompile(field + `:\s+(\d+)`).FindSubmatch(status)[1]), 64)
 	require.NoError(t, err)
 	return kibibytes * 1024 / 1e6
 }
