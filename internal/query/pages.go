@@ -20,7 +20,7 @@ func ParsePageRule(pattern string) (PageRule, error) {
 	}
 	segments := strings.Split(pattern, "/")
 	for i, segment := range segments {
-		if len(segment) > 1 && segment[0] == ':' {
+		if IsPlaceholder(segment) {
 			segments[i] = "[^/]+"
 			continue
 		}
@@ -44,6 +44,9 @@ func ParsePageRule(pattern string) (PageRule, error) {
 	}
 	return PageRule{pattern: pattern, expression: expression, whole: whole}, nil
 }
+
+// IsPlaceholder reports whether a segment of a rule stands for any one segment.
+func IsPlaceholder(segment string) bool { return len(segment) > 1 && segment[0] == ':' }
 
 // UnmarshalText reads a rule from a setting.
 func (r *PageRule) UnmarshalText(text []byte) (err error) {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/alogd/alogd/internal/query"
 	"github.com/alogd/alogd/internal/store/duck"
@@ -15,7 +16,7 @@ import (
 // group is the SQL for one grouping, and its result so far.
 type group struct {
 	query.Grouping
-	// keys holds the SQL for each field of By; that of a field in the extra column gives a list.
+	// keys holds the SQL for each field of By; that of a field in the extra column is from afterName.
 	// Without By, the one key is the place of the event's row.
 	keys []string
 	// sample is the SQL for the metric's value, or empty.
@@ -34,7 +35,7 @@ func newGroup(grouping query.Grouping, pages query.PageRules) *group {
 		if field == query.PageField {
 			column = pageName(pages)
 		} else if !ok {
-			column = extraValues(field)
+			column = afterName(field)
 		}
 		g.keys = append(g.keys, column)
 	}
@@ -106,7 +107,7 @@ func (g *group) events(selected string) string {
 	sql := "(SELECT " + strings.Join(columns, ", ") + selected + ")"
 	for i, field := range g.By {
 		if _, ok := single(field); !ok {
-			sql = fmt.Sprintf("(SELECT * REPLACE (unnest(%[1]s) AS %[1]s) FROM %[2]s)", names[i], sql)
+			sql = fmt.Sprintf("(SELECT * REPLACE (unnest(%s) AS %s) FROM %s)", valuesIn(names[i], field), names[i], sql)
 		}
 	}
 	return sql
@@ -136,10 +137,17 @@ func (g *group) placed(selected string) string {
 		g.events(selected), strings.Join(shown, ", "), strings.Join(names, ", "), strings.Join(matches, " AND "))
 }
 
-// extraValues returns the SQL for the list of a field's distinct values, which is one NULL if it has none.
-func extraValues(field string) string {
-	return fmt.Sprintf("CASE WHEN contains(extra, %[1]s) THEN list_distinct([split_part(v, %[2]s, 1) FOR v IN string_split(extra, %[1]s)[2:]]) ELSE [NULL] END",
-		duck.Text(entryStart(field)), duck.Text(entryMark))
+// afterName returns the SQL for the extra column from a field's first value on, which is NULL if it has none.
+func afterName(field string) string {
+	start := entryStart(field)
+	return fmt.Sprintf("substr(extra, nullif(instr(extra, %s), 0) + %d)", duck.Text(start), utf8.RuneCountInString(start))
+}
+
+// valuesIn returns the SQL for the list of a field's distinct values in the result of afterName, or of one NULL.
+// Most fields have one value, and to split the text would cost as much as to read it.
+func valuesIn(rest, field string) string {
+	return fmt.Sprintf("CASE WHEN contains(%[1]s, %[2]s) THEN list_distinct([split_part(v, %[3]s, 1) FOR v IN string_split(%[1]s, %[2]s)]) "+
+		"ELSE [left(%[1]s, instr(%[1]s, %[3]s) - 1)] END", rest, duck.Text(entryStart(field)), duck.Text(entryMark))
 }
 
 // sample returns the SQL for a field's first value if it is a valid timing, and NULL if not.

@@ -3,6 +3,8 @@
 package store
 
 import (
+	"fmt"
+	"math/rand/v2"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -39,4 +41,41 @@ func TestGroupsByEventID(t *testing.T) {
 	got, err := s.Aggregate(t.Context(), everything(), grouping)
 	require.NoError(t, err)
 	assert.Equal(t, want, got)
+}
+
+func TestRandomPageRulesGatherWhatTheirExpressionsMatch(t *testing.T) {
+	random := rand.New(rand.NewPCG(7, 0))
+	path := func(pieces ...string) string {
+		text := "/"
+		for range random.IntN(5) {
+			text += pieces[random.IntN(len(pieces))]
+		}
+		return text
+	}
+	objects := make([]string, 600)
+	for i := range objects {
+		objects[i] = fmt.Sprintf(`{"page":%q}`, path("/", "/", "a", "首", "_", "%", `\`, "\n"))
+	}
+	s, batch := openIn(t, t.TempDir()), adopt(t, objects...)
+	require.NoError(t, s.Write(t.Context(), batch))
+	grouping := query.Grouping{By: []string{query.PageField}, Limit: len(objects)}
+	plain, err := s.Aggregate(t.Context(), everything(), grouping)
+	require.NoError(t, err)
+	for range 150 {
+		rule, err := query.ParsePageRule(path("/", "/:id/", "/:id", ":x/", "*", "a", "首", "_", "%", `\`))
+		require.NoError(t, err)
+		selection := everything()
+		selection.Pages = query.PageRules{rule}
+		want := map[string]int64{}
+		for _, row := range plain[0].Rows {
+			want[selection.Pages.Name(row.Keys[0])] += row.Count
+		}
+		results, err := s.Aggregate(t.Context(), selection, grouping)
+		require.NoError(t, err)
+		got := map[string]int64{}
+		for _, row := range results[0].Rows {
+			got[row.Keys[0]] = row.Count
+		}
+		require.Equal(t, want, got, "rule %q", rule)
+	}
 }

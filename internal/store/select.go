@@ -128,7 +128,27 @@ func pageName(pages query.PageRules) string {
 	}
 	sql := "CASE"
 	for _, rule := range pages {
-		sql += " WHEN regexp_full_match(" + page + ", " + duck.Text(rule.Regexp()) + ") THEN " + duck.Text(rule.String())
+		sql += " WHEN " + fits(page, rule) + " THEN " + duck.Text(rule.String())
 	}
 	return sql + " ELSE " + page + " END"
+}
+
+// fits is true of a rule's pages. LIKE takes a quarter of a regular expression's time, and can say most rules exactly.
+func fits(page string, rule query.PageRule) string {
+	text, hasNames := rule.String(), false
+	segments := strings.Split(strings.ReplaceAll(text, "*", "%"), "/")
+	for i, segment := range segments {
+		if query.IsPlaceholder(segment) {
+			segments[i], hasNames = "_%", true
+		}
+	}
+	like := page + " LIKE " + duck.Text(strings.Join(segments, "/"))
+	switch {
+	case strings.ContainsAny(text, "%_") || hasNames && strings.Contains(text, "*"):
+		return like + " AND regexp_full_match(" + page + ", " + duck.Text(rule.Regexp()) + ")"
+	case hasNames: // a page with no more slashes than the rule has none within a name
+		return like + " AND " + page + " NOT LIKE " + duck.Text(strings.Repeat("/%", len(segments)))
+	default:
+		return like
+	}
 }

@@ -126,7 +126,7 @@ func (g *generator) edgeCases() {
 		{"arg_t": ""}, {"arg_t": []string{"event", "pageview"}}, {"arg_t": "Pageview"},
 		// All of these are.
 		{"arg_t": []string{"pageview", "event"}}, {"tags": []string{"truncated"}}, {"visitor": ""}, {"ua_device": ""},
-		{"arg_tag": []string{"a", "b"}}, {"arg_tag": []string{"b", "b", "c"}}, {"arg_tag": "a"}, {"arg_task": awkward},
+		{"arg_tag": []string{"a", "b"}}, {"arg_tag": []string{"b", "b", "c"}}, {"arg_tag": "a", "arg_题": "首", "arg_后": []string{"页", "é"}}, {"arg_task": awkward},
 		{"arg_drt": "NaN"}, {"arg_drt": "undefined"}, {"arg_drt": "-5"}, {"arg_drt": "1e99"}, {"arg_drt": "14400000"}, {"arg_drt": "0x10"},
 		{"arg_drt": "0"}, {"arg_drt": "1e3"}, {"arg_drt": "12.5"}, {"arg_drt": []string{"800", "25"}},
 		{"page": "/item/"}, {"page": "/item/:id"}, {"page": "/a.b(c)"}, {"page": "/aXb(c)"},

@@ -118,7 +118,7 @@ func (s suite) breakdowns(t *testing.T) {
 		}
 		s.compare(t, whole(query.Pageviews), overview...)
 	}
-	for _, field := range []string{"site", "type", "status", "size", "arg_t", "arg_title", "arg_task", "arg_tag", "tags", "cookie_uid", "level", "retries", "fields.env", "message", "absent"} {
+	for _, field := range []string{"site", "type", "status", "size", "arg_t", "arg_title", "arg_task", "arg_tag", "arg_题", "arg_后", "tags", "cookie_uid", "level", "retries", "fields.env", "message", "absent"} {
 		t.Run(field, func(t *testing.T) { s.compare(t, whole(query.Everything), by(20, field)) })
 	}
 	errors := by(10, query.ErrorField)
