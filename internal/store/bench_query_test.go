@@ -3,22 +3,22 @@
 package store
 
 import (
-	"context"
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
-	"golang.org/x/sync/errgroup"
 
 	"github.com/alogd/alogd/internal/query"
 	"github.com/alogd/alogd/internal/store/duck"
-	"github.com/alogd/alogd/sink/sinktest"
 	"github.com/alogd/alogd/web/api"
 )
 
@@ -39,106 +39,82 @@ func views() []view {
 	}
 }
 
-func ask(b *testing.B, handler http.Handler, target string) []byte {
-	response := httptest.NewRecorder()
-	month := "&from=" + monthStart.Format(time.RFC3339) + "&to=" + monthEnd.Format(time.RFC3339)
-	handler.ServeHTTP(response, httptest.NewRequest(http.MethodGet, target+month, nil))
-	if response.Code != http.StatusOK {
-		b.Fatal(response.Body.String())
-	}
-	return response.Body.Bytes()
-}
+const benchRounds = 3
 
-// timeQuery runs a question once to bring its columns into memory, as a dashboard in use has them.
-func timeQuery(b *testing.B, question func()) {
-	question()
-	before, _ := usage(b)
-	for b.Loop() {
-		question()
-	}
-	after, peak := usage(b)
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(b.Elapsed().Seconds()*1000/float64(b.N), "ms/op")
-	b.ReportMetric((after-before).Seconds()*1000/float64(b.N), "cpu-ms/op")
-	b.ReportMetric(peak, "peak-MB")
-}
+// month is the range that the questions are about.
+type month struct{ from, to time.Time }
 
-// BenchmarkOverview asks for the whole overview of 30 days. The store keeps no answers between questions.
+// BenchmarkOverview puts the overview's questions about 30 days to the store, and in turn to an ordinary table of the
+// same events: a column for each known field, a map for the others, and no limit on memory. The answers must agree.
+// Neither keeps answers between questions. ALOGD_BENCH_STORES names a folder that keeps the events between runs.
 func BenchmarkOverview(b *testing.B) {
-	forEachSize(b, func(b *testing.B, folder string, size int) {
-		s := openFilled(b, folder, size)
-		handler := api.New(s, api.Options{})
-		for _, v := range views() {
-			b.Run(v.name, func(b *testing.B) { timeQuery(b, func() { ask(b, handler, "/overview?"+v.parameters) }) })
-		}
-		b.Run("collecting", func(b *testing.B) {
-			defer collect(b, s)()
-			timeQuery(b, func() { ask(b, handler, "/overview?") })
-		})
-	})
-}
-
-// collect writes 10,000 events a second, later than the month, until stop is called. That checks that all are there.
-func collect(b *testing.B, s *Store) (stop func()) {
-	ctx, cancel := context.WithCancel(b.Context())
-	before, written := count(b, s, everything()), int64(0)
-	var writer errgroup.Group
-	writer.Go(func() error {
-		for ticks := time.Tick(250 * time.Millisecond); ctx.Err() == nil; <-ticks {
-			batch := sinktest.Events(0, 2500)
-			if err := s.Write(b.Context(), batch); err != nil {
-				return err
+	for _, millions := range []int{1, 10} {
+		name := fmt.Sprintf("%dM", millions)
+		b.Run(name, func(b *testing.B) {
+			data := filepath.Join(cmp.Or(os.Getenv("ALOGD_BENCH_STORES"), b.TempDir()), name)
+			m := fill(b, filepath.Join(data, "store"), millions*1_000_000)
+			plain := openPlain(b, data, m)
+			handler := api.New(openIn(b, filepath.Join(data, "store")), api.Options{})
+			for _, v := range views() {
+				b.Run(v.name, func(b *testing.B) {
+					compare(b, func() plainAnswer { return overview(b, handler, m, v.parameters) },
+						func() plainAnswer { return plainOverview(b, plain, m, v.condition) })
+				})
 			}
-			written += int64(len(batch))
-		}
-		return nil
-	})
-	return func() {
-		cancel()
-		require.NoError(b, writer.Wait())
-		require.Equal(b, before+written, count(b, s, everything()))
+		})
 	}
 }
 
-// BenchmarkOtherViews asks what the dashboard's other views ask, over 30 days.
-func BenchmarkOtherViews(b *testing.B) {
-	forEachSize(b, func(b *testing.B, folder string, size int) {
-		handler := api.New(openFilled(b, folder, size), api.Options{})
-		for _, c := range [][2]string{
-			{"rules", "/overview?rule=/item/:id&rule=/post/*"}, {"performance", "/performance?"}, {"timings", "/timings?metric=drt&by=page"},
-			{"errors", "/errors?"}, {"custom-events", "/custom-events?"}, {"pages", "/breakdown?by=page"}, {"page-loads", "/breakdown?by=arg_sid"},
-			{"cookies", "/breakdown?by=cookie_uid"}, {"fields", "/fields?"}, {"events", "/events?"}, {"tail", "/events?total=false"},
-			{"rare-events", "/events?filter=cookie_uid:is:337"}, {"search", "/events?q=typeerror"}, {"export", "/export?limit=100000"},
-		} {
-			b.Run(c[0], func(b *testing.B) { timeQuery(b, func() { ask(b, handler, c[1]) }) })
+// fill writes a month of events unless the store holds one.
+func fill(b *testing.B, folder string, size int) month {
+	s := openIn(b, folder)
+	if count(b, s, everything()) == 0 {
+		for batch := range traffic(b, size, days) {
+			require.NoError(b, s.Write(b.Context(), batch))
 		}
-	})
+	}
+	results, err := s.Aggregate(b.Context(), everything(), query.Grouping{Seen: true})
+	require.NoError(b, err)
+	require.GreaterOrEqual(b, results[0].Rows[0].Count, int64(size), "the filling was cut short: delete %s", folder)
+	require.NoError(b, s.Close())
+	first := results[0].Rows[0].First.Truncate(time.Second)
+	return month{first, first.AddDate(0, 0, days)}
 }
 
-// BenchmarkPlainTable puts the overview's questions to an ordinary table of the same events, with a column
-// for each known field, a map for the others, and no limit on memory. It checks that the answers agree.
-func BenchmarkPlainTable(b *testing.B) {
-	forEachSize(b, func(b *testing.B, folder string, size int) {
-		s := openFilled(b, folder, size)
-		want := map[string]plainAnswer{}
-		for _, v := range views() {
-			var answer plainAnswer
-			require.NoError(b, json.Unmarshal(ask(b, api.New(s, api.Options{}), "/overview?"+v.parameters), &answer))
-			want[v.name] = answer
+func compare(b *testing.B, ours, theirs func() plainAnswer) {
+	want := theirs() // the first round brings the columns into memory, as a dashboard in use has them
+	require.Positive(b, want.Summary.Pageviews, "the view tells nothing")
+	require.Equal(b, want, ours())
+	samples := map[string][]float64{}
+	milliseconds := func(question func() plainAnswer) float64 {
+		start := time.Now()
+		question()
+		return time.Since(start).Seconds() * 1000
+	}
+	for range benchRounds {
+		own, peer := milliseconds(ours), milliseconds(theirs)
+		for unit, value := range map[string]float64{"store-ms": own, "plain-ms": peer, "x-as-fast": peer / own} {
+			samples[unit] = append(samples[unit], value)
 		}
-		require.NoError(b, s.Close())
-		conn := openPlain(b, folder)
-		for _, v := range views() {
-			b.Run(v.name, func(b *testing.B) {
-				timeQuery(b, func() { require.Equal(b, want[v.name], plainOverview(b, conn, v.condition)) })
-			})
-		}
-	})
+	}
+	b.ReportMetric(0, "ns/op")
+	for unit, values := range samples {
+		b.ReportMetric(slices.Sorted(slices.Values(values))[benchRounds/2], unit)
+	}
+}
+
+func overview(b *testing.B, handler http.Handler, m month, parameters string) (answer plainAnswer) {
+	response := httptest.NewRecorder()
+	target := "/overview?from=" + m.from.Format(time.RFC3339) + "&to=" + m.to.Format(time.RFC3339) + "&" + parameters
+	handler.ServeHTTP(response, httptest.NewRequest(http.MethodGet, target, nil))
+	require.Equal(b, http.StatusOK, response.Code, response.Body.String())
+	require.NoError(b, json.Unmarshal(response.Body.Bytes(), &answer))
+	return answer
 }
 
 // openPlain copies the store's month to a plain table, a day at a time, going on from where an earlier run stopped.
-func openPlain(b *testing.B, folder string) *duck.Conn {
-	db, err := duck.Open(folder+"-plain.duckdb", nil)
+func openPlain(b *testing.B, data string, m month) *duck.Conn {
+	db, err := duck.Open(data+"-plain.duckdb", nil)
 	require.NoError(b, err)
 	b.Cleanup(db.Close)
 	conn, err := db.Connect()
@@ -153,11 +129,11 @@ func openPlain(b *testing.B, folder string) *duck.Conn {
 		columns = append(columns, column+` AS "`+field+`"`)
 	}
 	rows := "SELECT " + strings.Join(columns, ", ") + " FROM store." + eventsView
-	path := strings.ReplaceAll(filepath.Join(folder, databaseFile), "'", "''")
+	path := strings.ReplaceAll(filepath.Join(data, "store", databaseFile), "'", "''")
 	require.NoError(b, conn.Exec(b.Context(), "ATTACH '"+path+"' AS store (READ_ONLY); CREATE TABLE IF NOT EXISTS plain AS "+rows+" LIMIT 0"))
 	var copied int64
 	require.NoError(b, conn.Query(b.Context(), "SELECT epoch_ms(max(timestamp)) FROM plain", func(row duck.Row) { copied = row.Int(0) }))
-	for day := monthStart; day.Before(monthEnd); day = day.AddDate(0, 0, 1) {
+	for day := m.from; day.Before(m.to); day = day.AddDate(0, 0, 1) {
 		if day.UnixMilli() > copied {
 			sql := fmt.Sprintf("INSERT INTO plain %s WHERE time >= %d AND time < %d ORDER BY time", rows, day.UnixMilli(), day.AddDate(0, 0, 1).UnixMilli())
 			require.NoError(b, conn.Exec(b.Context(), sql))
@@ -181,7 +157,7 @@ type plainAnswer struct {
 }
 
 // plainOverview leaves out the test for prefetches, of which the traffic has none.
-func plainOverview(b *testing.B, conn *duck.Conn, condition string) plainAnswer {
+func plainOverview(b *testing.B, conn *duck.Conn, m month, condition string) plainAnswer {
 	run := func(columns string, from, to time.Time, rest string, visit func(duck.Row)) {
 		require.NoError(b, conn.Query(b.Context(), fmt.Sprintf(
 			"SELECT %s FROM plain WHERE timestamp >= '%s' AND timestamp < '%s' AND type = 'web' AND url LIKE '%%.gif' AND ua_device IS DISTINCT FROM 'bot' AND %s %s",
@@ -194,16 +170,16 @@ func plainOverview(b *testing.B, conn *duck.Conn, condition string) plainAnswer 
 			"count(*) FILTER (arg_t = 'event'), count(*) FILTER (arg_t = 'exception')"
 	)
 	answer := plainAnswer{Breakdowns: map[string]plainRows{}}
-	run(totals, monthStart, monthEnd, "", func(row duck.Row) {
+	run(totals, m.from, m.to, "", func(row duck.Row) {
 		s := &answer.Summary
 		s.Pageviews, s.Visitors, s.Events, s.Errors = row.Int(0), row.Int(1), row.Int(2), row.Int(3)
 	})
-	run(totals, monthStart.AddDate(0, 0, -days), monthStart, "", func(duck.Row) {})
+	run(totals, m.from.AddDate(0, 0, -days), m.from, "", func(duck.Row) {})
 	run(measures, time.Now().UTC().Add(-5*time.Minute), time.Now().UTC(), pageviews, func(duck.Row) {})
-	run("date_trunc('day', timestamp), "+measures, monthStart, monthEnd, pageviews+" GROUP BY 1", func(duck.Row) {})
+	run("date_trunc('day', timestamp), "+measures, m.from, m.to, pageviews+" GROUP BY 1", func(duck.Row) {})
 	for _, field := range query.Dimensions() {
 		rows := []plainRow{}
-		run(field+", "+measures, monthStart, monthEnd, pageviews+" GROUP BY 1 ORDER BY n DESC, 1 LIMIT 11", func(row duck.Row) {
+		run(field+", "+measures, m.from, m.to, pageviews+" GROUP BY 1 ORDER BY n DESC, 1 LIMIT 11", func(row duck.Row) {
 			if row.Text(0) != nil && len(rows) < 10 {
 				rows = append(rows, plainRow{string(row.Text(0)), row.Int(1), row.Int(2)})
 			}
