@@ -104,7 +104,15 @@ func (m *Merger) Save() State {
 	return state
 }
 
-// Add takes the next line, and emits the records that it completes. The line's Time must not go back.
+// SetClock starts again the time-outs that began after now, as they seem to once the clock is set back.
+func (m *Merger) SetClock(now int64) {
+	m.block.Touched = min(m.block.Touched, now)
+	for t := m.open.newest; t != nil && t.Opened > now; t = t.older {
+		t.Opened = now
+	}
+}
+
+// Add takes the next line, and emits the records that it completes. The line's Time goes back only after SetClock.
 func (m *Merger) Add(line Record, emit func(Record)) {
 	m.block.add(line, func(record Record) { m.open.add(record, line.Time, emit) })
 }

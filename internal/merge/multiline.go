@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/alogd/alogd/internal/regex"
 )
@@ -19,7 +20,7 @@ type multilineRules struct {
 func (o *Multiline) compile(gaveUp func(error)) (multilineRules, error) {
 	rules := multilineRules{
 		negate:   o.Negate == nil || *o.Negate,
-		before:   o.Match == "before",
+		before:   strings.EqualFold(o.Match, "before"),
 		timeout:  cmp.Or(o.Timeout, defaultMultilineTimeout).Milliseconds(),
 		maxLines: cmp.Or(o.MaxLines, defaultMaxLines),
 		maxBytes: int(cmp.Or(o.MaxBytes, defaultMaxBytes)),
@@ -27,7 +28,7 @@ func (o *Multiline) compile(gaveUp func(error)) (multilineRules, error) {
 	switch {
 	case o.Pattern == "":
 		return rules, errors.New("pattern is missing: give an expression for a record's first or last line")
-	case o.Match != "" && o.Match != "after" && o.Match != "before":
+	case o.Match != "" && !rules.before && !strings.EqualFold(o.Match, "after"):
 		return rules, fmt.Errorf("match is %q: use after or before", o.Match)
 	case o.Timeout < 0 || o.MaxLines < 0:
 		return rules, errors.New("timeout and max_lines cannot be negative")

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 type transactionRules struct {
@@ -17,7 +18,7 @@ type transactionRules struct {
 
 func (o *Transactions) compile(gaveUp func(error)) (transactionRules, error) {
 	rules := transactionRules{
-		excludeEnd: o.EndFlag == "exclude",
+		excludeEnd: strings.EqualFold(o.EndFlag, "exclude"),
 		timeout:    cmp.Or(o.Timeout, defaultTransactionTimeout).Milliseconds(),
 		maxLines:   cmp.Or(o.MaxLines, defaultMaxLines),
 		maxMemory:  int(cmp.Or(o.MaxMemory, defaultMaxMemory)),
@@ -25,7 +26,7 @@ func (o *Transactions) compile(gaveUp func(error)) (transactionRules, error) {
 	switch {
 	case len(o.Patterns) == 0:
 		return rules, errors.New("patterns is empty: give at least one, written START -> END")
-	case o.EndFlag != "" && o.EndFlag != "include" && o.EndFlag != "exclude":
+	case o.EndFlag != "" && !rules.excludeEnd && !strings.EqualFold(o.EndFlag, "include"):
 		return rules, fmt.Errorf("end_flag is %q: use include or exclude", o.EndFlag)
 	case o.Timeout < 0 || o.MaxLines < 0:
 		return rules, errors.New("timeout and max_lines cannot be negative")

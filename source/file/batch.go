@@ -92,7 +92,7 @@ func (b *batch) take(t *trail) (done bool) {
 
 func (b *batch) readMarks(t *trail) error {
 	for _, m := range t.unfinished() {
-		if t.absent() {
+		if t.merger.SetClock(m.Time); t.absent() {
 			t.forgetSent()
 		} else if err := b.readLines(t, m); err != nil {
 			return err
@@ -165,11 +165,14 @@ func (b *batch) emit(record merge.Record) {
 		return
 	}
 	built, err := t.owner.encoder.encode(&b.builder, t, record)
-	if err != nil {
+	switch {
+	case err == nil:
+		b.events = append(b.events, built)
+	case errors.Is(err, beacon.ErrSiteNotAllowed):
+		b.filtered++
+	default:
 		b.unreadable = append(b.unreadable, source.Unreadable{Where: t.position.locate(t.Path, record.Offset), Err: err})
-		return
 	}
-	b.events = append(b.events, built)
 }
 
 // readerOf returns the source's one reader, turned to the trail's read position.

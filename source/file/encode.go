@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/zeebo/xxh3"
@@ -39,7 +40,12 @@ type encoder struct {
 	tags    []string
 }
 
-type field struct{ name, value string }
+type field struct {
+	key   event.Key
+	value string
+}
+
+var messageKey, pathKey, hostnameKey = event.NewKey("message"), event.NewKey("path"), event.NewKey("hostname")
 
 func newEncoder(o Options) (*encoder, error) {
 	hostname, err := os.Hostname()
@@ -49,7 +55,7 @@ func newEncoder(o Options) (*encoder, error) {
 	e := &encoder{
 		eventType: cmp.Or(o.Type, o.Fields["type"], "log"), tag: o.Tag, hostname: hostname, maxDepth: o.MaxDepth,
 	}
-	switch o.Codec {
+	switch strings.ToLower(o.Codec) {
 	case "", codecPlain:
 	case codecJSON:
 		e.json = true
@@ -66,7 +72,7 @@ func newEncoder(o Options) (*encoder, error) {
 	}
 	for _, name := range slices.Sorted(maps.Keys(o.Fields)) {
 		if name != "type" || o.Fields[name] != e.eventType {
-			e.fields = append(e.fields, field{name, o.Fields[name]})
+			e.fields = append(e.fields, field{event.NewKey(name), o.Fields[name]})
 		}
 	}
 	_, e.ownPath = o.Fields["path"]
@@ -99,7 +105,7 @@ func (e *encoder) encode(b *event.Builder, t *trail, record merge.Record) (event
 		}
 	}
 	for _, f := range e.fields {
-		b.AddString(f.name, f.value)
+		b.PutString(f.key, f.value)
 	}
 	b.AddStrings("tags", e.tags)
 	built := b.Finish()
@@ -125,14 +131,14 @@ func (e *encoder) beginLog(b *event.Builder, t *trail, record merge.Record) {
 	}
 	if !adopted {
 		b.Begin(event.NewID(when, e.seed), e.eventType)
-		b.Add("message", record.Text)
+		b.Put(messageKey, record.Text)
 	}
 	// What a JSON line says of itself is left as it is.
 	if !e.ownPath && !(adopted && hasPath) {
-		b.AddString("path", t.Path)
+		b.PutString(pathKey, t.Path)
 	}
 	if e.hostname != "" && !(adopted && hasHostname) {
-		b.AddString("hostname", e.hostname)
+		b.PutString(hostnameKey, e.hostname)
 	}
 	if !e.ownOffset && !(adopted && hasOffset) {
 		b.AddInt("offset", record.Offset)

@@ -116,6 +116,19 @@ func TestNginxCodecGivesTheEventsOfAnImport(t *testing.T) {
 	assert.Contains(t, s.unreadable[0].Where, fmt.Sprint("byte ", len(lines[0])+len(hit)+2))
 }
 
+func TestNginxCodecFiltersOtherSitesAsAnImportDoes(t *testing.T) {
+	options := beacon.DefaultOptions()
+	options.Sites = []string{"shop"}
+	parser, err := beacon.NewParser(options, nil)
+	require.NoError(t, err)
+	s := newShipper(t, func(o *Options) { o.Codec, o.Beacons = "NGINX", parser })
+	hit := `{"@timestamp":"2025-01-01T00:00:00Z","url":"/t.gif","args":"t=pageview&site=shop"}`
+	s.writeLines("access.log", hit, strings.Replace(hit, "shop", "blog", 1))
+	assert.Len(t, s.poll(), 1)
+	assert.Equal(t, 1, s.filtered)
+	assert.Empty(t, s.unreadable)
+}
+
 func TestGlobsAndExcludedFiles(t *testing.T) {
 	s := newShipper(t, paths("a/**/*.log", "b/**.txt", "a/top.log", "none/*"), func(o *Options) { o.ExcludeFiles = []string{"^debug", "/skip/"} })
 	for _, name := range []string{"a/top.log", "a/x/y/deep.log", "a/debug.log", "a/skip/no.log", "a/dir.log/no.txt", "b/x/java.txt"} {
@@ -143,7 +156,7 @@ func TestOpenFilesAreBounded(t *testing.T) {
 			want = append(want, s.writeLines(fmt.Sprint(i, ".log"), fmt.Sprint(round, " ", i))...)
 		}
 		assert.Equal(t, want, s.poll())
-		assert.Len(t, s.source.handles.open, maxOpen)
+		assert.Len(t, s.source.handles.open, s.source.handles.limit)
 	}
 }
 

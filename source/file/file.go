@@ -57,7 +57,7 @@ func NewGroup(group []Options, log *slog.Logger) (*Source, error) {
 	if group[0].StateDir == "" {
 		return nil, errors.New("the file source has no folder for its offsets")
 	}
-	s := &Source{once: group[0].Once, buffers: spare.New(func() *buffers { return new(buffers) })}
+	s := &Source{once: group[0].Once, handles: newHandles(), buffers: spare.New(func() *buffers { return new(buffers) })}
 	namesakes := map[string]int{}
 	for i, options := range group {
 		options.Once = s.once

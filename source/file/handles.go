@@ -7,8 +7,12 @@ const maxOpen = 256
 
 // handles is the trails whose files are open, least recently used first.
 type handles struct {
-	open []*trail
+	open  []*trail
+	limit int
 }
+
+// newHandles leaves most of the process's descriptors to its outputs and other inputs.
+func newHandles() handles { return handles{limit: int(min(maxOpen, max(descriptorLimit()/4, 1)))} }
 
 // use returns the trail's text, opening it if need be.
 func (h *handles) use(t *trail) (*content, error) {
@@ -17,7 +21,7 @@ func (h *handles) use(t *trail) (*content, error) {
 		if err != nil {
 			return nil, err
 		}
-		if len(h.open) >= maxOpen {
+		if len(h.open) >= h.limit {
 			// A deleted file cannot be opened again, so it goes last.
 			h.release(h.open[max(slices.IndexFunc(h.open, func(t *trail) bool { return !t.lost }), 0)])
 		}

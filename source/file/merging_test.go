@@ -108,6 +108,22 @@ func TestAnOutageTimesNothingOutThatIsCompleteOnDisk(t *testing.T) {
 	assert.Equal(t, []string{"T1 begin\nT1 error\n at a\n at b\n at c\nT1 x\nT1 end"}, messages(s.after(time.Hour)))
 }
 
+func TestAClockThatWasFarAheadHoldsNothingBack(t *testing.T) {
+	s := newShipper(t, threads, stackTraces)
+	s.ahead = 1000 * time.Hour
+	s.writeLines("app.log", "T1 begin", "error")
+	require.Empty(t, s.poll())
+	s.kill()
+	s.ahead = 0
+	require.Empty(t, s.poll())
+	require.Equal(t, []string{"error", "T1 begin"}, s.settle())
+
+	s.writeLines("app.log", "later", "held")
+	events := s.after(time.Second)
+	require.Len(t, events, 1)
+	assert.WithinDuration(t, s.now(), events[0].Time(), time.Hour)
+}
+
 func TestFiltersComeBeforeMerging(t *testing.T) {
 	s := newShipper(t, stackTraces, once, func(o *Options) {
 		o.IncludeLines, o.ExcludeLines = []string{"^ERROR", `^\s`}, []string{`at (?!com\.shop)`}

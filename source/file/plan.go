@@ -68,7 +68,7 @@ func (p *prospector) plan(now time.Time, next *round) {
 		}
 	}
 	if due != merge.Never {
-		p.scanBy(time.UnixMilli(due))
+		p.scanBy(now.Add(time.UnixMilli(due).Sub(now))) // on the monotonic clock
 	}
 	p.dropBuried(now)
 }
@@ -113,7 +113,7 @@ func (p *prospector) mark(t *trail, now time.Time, awaited bool) bool {
 	if t.absent() {
 		size = t.Marked
 	}
-	m := mark{End: min(size, t.Marked+stretch), Time: max(now.UnixMilli(), t.Clock)}
+	m := mark{End: min(size, t.Marked+stretch), Time: now.UnixMilli()}
 	// Time-outs wait until the reader has caught up: the rest of a record may be on disk already.
 	if m.End == size {
 		m.Flush = !t.flushed && !t.absent() && t.position.Offset < size &&
@@ -123,10 +123,11 @@ func (p *prospector) mark(t *trail, now time.Time, awaited bool) bool {
 		case p.once || t.absent():
 			m.Expire = merge.Never
 		default:
-			m.Expire = p.scanned.UnixMilli()
+			m.Expire = min(p.scanned.UnixMilli(), m.Time)
 		}
 	}
-	if m.End == t.Marked && !m.Flush && (t.merger.Size() == 0 || t.merger.Deadline() > m.Expire) {
+	clockSetBack := m.Time < t.Clock
+	if m.End == t.Marked && !m.Flush && (t.merger.Size() == 0 || t.merger.Deadline() > m.Expire && !clockSetBack) {
 		return false
 	}
 	t.Marks, t.Marked, t.Clock, t.flushed = append(t.Marks, m), m.End, m.Time, t.flushed || m.Flush

@@ -1,6 +1,7 @@
 package file
 
 import (
+	"bytes"
 	"cmp"
 	"path/filepath"
 	"slices"
@@ -70,7 +71,7 @@ func (s *scan) match(lost []*trail) []*trail {
 		return nil
 	}
 	candidates := s.unclaimed()
-	for _, test := range []func(*trail, *candidate) bool{isRenamed, isCopied, isCopiedShort} {
+	for _, test := range []func(*trail, *candidate) bool{isRenamed, isCopied, isCopiedShort, isFilledAndRenamed} {
 		lost = slices.DeleteFunc(lost, func(t *trail) bool {
 			return slices.ContainsFunc(candidates, func(c *candidate) bool {
 				return test(t, c) && !s.followed[c.stat.node] && s.move(t, c)
@@ -94,7 +95,7 @@ func isRenamed(t *trail, c *candidate) bool {
 	case c.real == t.Home:
 		return t.Seen.telling() && c.stat.Size > t.Stat.Size
 	case t.Seen.Size == 0:
-		return c.rotatedFrom(t) && !c.gzipped
+		return false
 	}
 	return t.Seen.telling() || c.rotatedFrom(t) || !t.buried() && sharesStem(c.real, t.Home)
 }
@@ -130,6 +131,17 @@ func isCopiedShort(t *trail, c *candidate) bool {
 	}
 	whole, err := c.measure()
 	return err == nil && whole.Size < t.Seen.Size && (whole.Size < t.Before.Size || c.holds(t.Before))
+}
+
+// isFilledAndRenamed is isRenamed for a file that was last seen empty, so that only its node speaks for it.
+// That node may since have been given to a copy of the live file.
+func isFilledAndRenamed(t *trail, c *candidate) bool {
+	if t.Seen.Size > 0 || c.stat.node != t.Stat.node || c.real != t.At && !c.rotatedFrom(t) || c.inspect() != nil || c.gzipped {
+		return false
+	}
+	found, err := statPath(t.Family)
+	live := newCandidate(t.Path, t.Family, found)
+	return err != nil || live.inspect() != nil || !bytes.HasPrefix(live.head, c.head)
 }
 
 // move makes a trail go on in a candidate, and reports whether that could be read.

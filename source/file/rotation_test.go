@@ -148,6 +148,23 @@ func TestAReusedInodeWithTheSameFirstLine(t *testing.T) {
 	assert.Equal(t, s.writeLines("other.log", "header", "b", "c"), s.poll())
 }
 
+func TestTheInodeOfAnEmptyLogReusedForACopy(t *testing.T) {
+	for _, renameSeen := range []bool{false, true} {
+		s := newShipper(t)
+		s.write("app.log")
+		s.poll()
+		if s.rename("app.log", "app.log.1"); renameSeen {
+			s.poll()
+		}
+		s.stop()
+		want := s.writeLines("app.log", "a", "b")
+		s.writeLines("app.log.1", want...)
+		got := s.poll()
+		s.truncate("app.log")
+		assert.Equal(t, want, append(got, s.settle()...))
+	}
+}
+
 func TestEqualAndTinyFilesAreReadAtOnce(t *testing.T) {
 	s := newShipper(t)
 	require.Empty(t, s.poll())

@@ -96,7 +96,9 @@ func (s *scan) check(t *trail) {
 		s.report(t.At, err)
 		return
 	}
-	if err == nil && found.node == t.Stat.node {
+	// Nothing shows that a rotated file that was empty and closed is still the same one.
+	doubtful := t.Seen.Size == 0 && t.text == nil && t.At != t.Family && found != t.Stat
+	if err == nil && found.node == t.Stat.node && !doubtful {
 		t.lost = false
 	} else if s.lose(t); t.text == nil {
 		return

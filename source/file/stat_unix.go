@@ -4,6 +4,7 @@ package file
 
 import (
 	"io/fs"
+	"math"
 	"os"
 	"syscall"
 )
@@ -11,6 +12,14 @@ import (
 // openShared opens a file for reading. It cannot block, even if the name has just become a pipe's.
 func openShared(path string) (*os.File, error) {
 	return os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+}
+
+func descriptorLimit() uint64 {
+	var limit syscall.Rlimit
+	if syscall.Getrlimit(syscall.RLIMIT_NOFILE, &limit) != nil {
+		return math.MaxUint64
+	}
+	return uint64(limit.Cur) //nolint:unconvert // Cur's type differs by system
 }
 
 func statPath(path string) (stat, error) { return statOf(os.Stat(path)) }

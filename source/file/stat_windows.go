@@ -2,6 +2,7 @@ package file
 
 import (
 	"io/fs"
+	"math"
 	"os"
 	"syscall"
 )
@@ -21,6 +22,8 @@ func openShared(path string) (*os.File, error) {
 }
 
 // statPath opens the file, since only a handle tells its identity and its present size.
+func descriptorLimit() uint64 { return math.MaxUint64 }
+
 func statPath(path string) (stat, error) {
 	file, err := openShared(path)
 	if err != nil {
