@@ -68,6 +68,15 @@ func TestImportCountsAndKeepsEachLineOnce(t *testing.T) {
 	assert.Equal(t, "2024-12-31T16:30:00.000Z", start(t, dir, "serve").WaitEvents(4)[0]["@timestamp"])
 }
 
+func TestImportCountsTheLinesThatNoRouteTakes(t *testing.T) {
+	dir := t.TempDir()
+	writeFile(t, dir, "access.log", combinedLog(2))
+	writeFile(t, dir, "routes.conf", "<match app.**>\n  to stdout\n</match>\n")
+	stdout, stderr := mustRun(t, dir, "import", "access.log", "--routes", "routes.conf", "--to", "stdout:")
+	assert.Empty(t, stdout)
+	assert.Contains(t, stderr, "2 matched no route")
+}
+
 func TestImportFailsOnAFileOfTheWrongKindAndTakesTheOthers(t *testing.T) {
 	dir := t.TempDir()
 	writeFile(t, dir, "error.log", "2025/01/01 00:00:00 [error] 7#7: no such file\n")

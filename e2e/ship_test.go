@@ -197,3 +197,26 @@ func TestTheShippersOwnLogRotates(t *testing.T) {
 	first := filepath.Join(dir, "own", "mybeat.log")
 	assert.Equal(t, []string{first, first + ".1", first + ".2"}, names)
 }
+
+func TestAnEditOfAJfilebeatFileAppliesWithoutARestart(t *testing.T) {
+	const settings = "filebeat.prospectors: [{paths: [app.log], tail_files: false, exclude_lines: ['%s']}]\n"
+	const output = "output.logstash.hosts: [%q]"
+	dir := t.TempDir()
+	address, received := lumberjackPeer(t)
+	log := writeFile(t, dir, "app.log", "one\n")
+	config := writeFile(t, dir, "filebeat.yml", fmt.Sprintf(settings+output, "DEBUG", testserver.FreeAddr(t)))
+	shipper := start(t, dir, "ship", "--config", config)
+	for _, refused := range []struct{ content, cause string }{
+		{fmt.Sprintf(settings+output, "(", address), "is not a regular expression"},
+		{fmt.Sprintf(settings, "DEBUG"), "adds or removes an output"},
+	} {
+		writeFile(t, dir, "filebeat.yml", refused.content)
+		eventually(t, func(c *assert.CollectT) { assert.Contains(c, shipper.Log(), refused.cause) })
+	}
+
+	writeFile(t, dir, "filebeat.yml", fmt.Sprintf(settings+output, "two", address))
+	eventually(t, func(c *assert.CollectT) { assert.Len(c, received(), 1) })
+	appendToLog(t, log, "two\nthree\n")
+	eventually(t, func(c *assert.CollectT) { assert.Equal(c, []string{"one", "three"}, textsOf(received(), "message")) })
+	shipper.Stop()
+}

@@ -27,8 +27,10 @@ const (
 )
 
 // rsyslogTail takes the work folder, the input file, the action that parses if any, and the template's body.
+// One worker keeps the lines in order.
 const rsyslogTail = `
 global(workDirectory=%[1]q maxMessageSize="64k")
+main_queue(queue.workerThreads="1")
 module(load="imfile")
 module(load="mmjsonparse")
 template(name="out" type="list") { %[4]s }

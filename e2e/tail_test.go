@@ -137,6 +137,20 @@ func TestTheLineLimitReachesTailedFiles(t *testing.T) {
 	assert.Equal(t, []string{"01234567", "short"}, textsOf(decodeLines(t, stdout), "message"))
 }
 
+func TestManyFilesAreShippedWithFewDescriptors(t *testing.T) {
+	const files = 200
+	dir := t.TempDir()
+	for i := range files {
+		writeFile(t, dir, fmt.Sprint(i, ".log"), "a line\n")
+	}
+	cmd := exec.CommandContext(t.Context(), "sh", "-c", `ulimit -n 48 && exec "$0" ship --once --from 'file:*.log' --to file:out.json`, binary(t))
+	cmd.Dir = dir
+	output, err := cmd.CombinedOutput()
+	require.NoError(t, err, string(output))
+	assert.Empty(t, string(output))
+	assert.Len(t, readLines(t, filepath.Join(dir, "out.json")), files)
+}
+
 func appendToLog(t testing.TB, path, text string) {
 	t.Helper()
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND, 0)

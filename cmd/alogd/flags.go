@@ -20,6 +20,8 @@ type commandLine struct {
 	overrides  map[string]*string
 	configPath string
 	from, to   []string
+	// jfilebeat is set once the file has been found to have jfilebeat's layout.
+	jfilebeat bool
 }
 
 func newCommandLine(cmd *cobra.Command) *commandLine {
@@ -62,10 +64,11 @@ func (c *commandLine) load() (s *settings, err error) {
 		}
 	}
 	s.secretsFromEnvironment()
-	if len(c.to) == 0 && len(s.Outputs) == 0 {
-		c.to = []string{"store:"}
+	to := c.to
+	if len(to) == 0 && len(s.Outputs) == 0 {
+		to = []string{"store:"}
 	}
-	return s, errors.Join(replaceEndpoints(&s.Inputs, "--from", c.from), replaceEndpoints(&s.Outputs, "--to", c.to), s.validate())
+	return s, errors.Join(replaceEndpoints(&s.Inputs, "--from", c.from), replaceEndpoints(&s.Outputs, "--to", to), s.validate())
 }
 
 func (c *commandLine) readFile() error {
@@ -73,7 +76,7 @@ func (c *commandLine) readFile() error {
 	if err != nil {
 		return err
 	}
-	if !isJfilebeat(file) {
+	if c.jfilebeat = isJfilebeat(file); !c.jfilebeat {
 		return file.Decode(c.settings)
 	}
 	ignored, err := c.settings.readJfilebeat(file, len(c.to) > 0)

@@ -121,6 +121,7 @@ func progressBar(done nginxlog.Progress, elapsed time.Duration, ledger pipeline.
 func importSummary(before, after pipeline.Ledger, outputs []pipeline.Output, took time.Duration) string {
 	in := slices.IndexFunc(after.Inputs, func(i pipeline.InputLedger) bool { return i.Name == importName })
 	unreadable, filtered := after.Inputs[in].Dead-before.Inputs[in].Dead, after.Inputs[in].Filtered-before.Inputs[in].Filtered
+	unmatched := after.Inputs[in].Unmatched - before.Inputs[in].Unmatched
 	var text strings.Builder
 	anyRejected := false
 	for _, output := range outputs {
@@ -137,6 +138,9 @@ func importSummary(before, after pipeline.Ledger, outputs []pipeline.Output, too
 			text.WriteString(" (this output does not detect duplicates)")
 		}
 		text.WriteByte('\n')
+	}
+	if unmatched > 0 {
+		fmt.Fprintf(&text, "%d matched no route and are kept: add one, then run alogd replay\n", unmatched)
 	}
 	if anyRejected {
 		text.WriteString("alogd replay --list shows where each rejected line is, and why\n")
