@@ -71,7 +71,9 @@ func (c *Client) create(ctx context.Context, validateOnly bool) error {
 	case errors.Is(err, kafka.TopicAlreadyExists): // another process was quicker
 	case err != nil:
 		return fmt.Errorf("the topic is missing and the broker will not make it, so create it yourself: %w", err)
-	case !validateOnly:
+	case validateOnly:
+		c.log.Warn("the topic is missing, and will be created at first use: check its spelling", "topic", c.Topic)
+	default:
 		c.log.Info("created a Kafka topic", "topic", c.Topic, "partitions", c.options.Partitions)
 	}
 	return nil

@@ -21,9 +21,10 @@ import (
 // A regular file is open only while a batch is written to it. That costs little beside the sync, and means that
 // rotation needs no signal and that any number of files take one descriptor. Only pipes and devices stay open.
 type Sink struct {
-	path *pattern.Pattern
-	mode fs.FileMode
-	log  *slog.Logger
+	path     *pattern.Pattern
+	pathText string
+	mode     fs.FileMode
+	log      *slog.Logger
 
 	writing sync.Mutex
 	name    []byte
@@ -43,7 +44,7 @@ func New(address *url.URL, options Options, log *slog.Logger) (*Sink, error) {
 	if err != nil {
 		return nil, fmt.Errorf("file output: %w", err)
 	}
-	return &Sink{path: path, mode: fs.FileMode(options.Mode), log: log, byPath: map[string]*share{}, devices: standardDevices()}, nil
+	return &Sink{path: path, pathText: text, mode: fs.FileMode(options.Mode), log: log, byPath: map[string]*share{}, devices: standardDevices()}, nil
 }
 
 // share is the part of a batch that goes to one file.
