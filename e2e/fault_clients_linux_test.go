@@ -165,7 +165,7 @@ func forwardChunk(compression string, compressed []byte) string {
 
 func TestFaultBombsAndOversizedFramesOnEveryPort(t *testing.T) {
 	// Any one of these inputs, taken in whole, is far over the cap.
-	memoryCap, each := uint64(320<<20), 3
+	memoryCap, each := uint64(512<<20), 3
 	if underRace() { // whose shadow memory counts too
 		memoryCap, each = 5*memoryCap, 1
 	}

@@ -158,7 +158,7 @@ func (d *daemon) Start() {
 		select {
 		case <-exited:
 			require.FailNow(d.t, "alogd ended at start-up", d.Log())
-		case <-time.After(pollGap):
+		case <-time.After(pollGap / 5):
 			require.True(d.t, time.Now().Before(deadline), "alogd does not answer")
 		}
 	}
