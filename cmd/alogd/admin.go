@@ -5,6 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/alogd/alogd/internal/httpserve"
@@ -39,6 +40,9 @@ func (p *process) addAdmin(ctx context.Context, options admin.Options) error {
 	if s.PublicURL != "" {
 		options.BeaconURL = strings.TrimSuffix(s.PublicURL, "/")
 	}
+	if sites := s.Beacons.Sites; len(sites) > 0 && !slices.Contains(sites, "demo") {
+		options.Collector = nil // the demo page's beacons would be refused, so it is not offered
+	}
 	options.Auth, options.Pipeline, options.Dashboard = s.Auth, p.pipeline, dashboard.Handler()
 	options.Version, options.KeyID, options.Zone = version(), p.parser.KeyID(), s.Timezone.Location
 	server := httpserve.New(admin.New(options), p.log)
@@ -53,6 +57,7 @@ func (p *process) queryAPI() (http.Handler, error) {
 	if backend == nil {
 		return nil, err
 	}
+	p.watchDashboard(backend)
 	options := p.settings.Dashboard.Options
 	options.Zone, options.Log = p.settings.Timezone.Location, p.log
 	return api.New(backend, options), nil

@@ -34,7 +34,8 @@ export async function request(address: string, init: RequestInit): Promise<strin
   if (response.status === 401 && init.method === undefined) dispatchEvent(new Event(SIGNED_OUT));
   // A proxy in between answers with a page of its own.
   const fromAlogd = response.headers.get("Content-Type")?.startsWith("application/json");
-  throw new ApiError(response.status, (fromAlogd && JSON.parse(body).error) || `HTTP ${response.status}`);
+  const otherwise = response.status === 502 ? t.unreachable : `HTTP ${response.status}`;
+  throw new ApiError(response.status, (fromAlogd && JSON.parse(body).error) || otherwise);
 }
 
 export async function get<T>(path: string, parameters: Parameters, signal?: AbortSignal): Promise<T> {

@@ -100,6 +100,7 @@ export interface Stage {
   failures: number;
   last_error?: string;
   last_error_at?: string;
+  heartbeat?: { at: string; delay_seconds: number };
 }
 
 export interface Input extends Stage {
@@ -121,8 +122,6 @@ export interface Output extends Stage {
   dead_bytes: number;
   dead_limit?: number;
   pending_seconds?: number;
-  heartbeat_at?: string;
-  heartbeat_delay_seconds?: number;
 }
 
 export interface Problem {

@@ -113,7 +113,7 @@ export function TopRows({ breakdown }: { breakdown: Breakdown }) {
 export function BreakdownCard({ by, scope }: { by: string; scope: string }) {
   const loaded = useQuery<Breakdown>("breakdown", { by, scope, limit: TOP_ROWS });
   return (
-    <Card title={fieldName(by)}>
+    <Card title={named(t.dimensions, by) ?? fieldName(by)}>
       <Load of={loaded}>{(breakdown) => <TopRows breakdown={breakdown} />}</Load>
     </Card>
   );

@@ -103,7 +103,7 @@ export function Combobox({ label, text, suggestions, first, onType, onPick, onEn
             onClick={() => pick(value)}
           >
             <span class="clip">{name}</span>
-            <small>{note}</small>
+            <small class="clip">{note}</small>
           </div>
         ))}
       </div>

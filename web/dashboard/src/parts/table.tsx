@@ -1,4 +1,5 @@
 import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
 import type { Counts } from "../api/types";
 import { count } from "../text/format";
 import { t } from "../text/language";
@@ -11,6 +12,8 @@ export interface Column<Row> {
   /** "optional" is a number that a phone has no room for. */
   kind?: "number" | "optional";
   cell(row: Row): ComponentChildren;
+  /** Makes the heading a button that sorts the rows by this, largest first. */
+  order?(row: Row): number;
 }
 
 /** It follows the count that the rows are sorted by. */
@@ -33,21 +36,30 @@ interface Props<Row> {
 
 export function BarTable<Row>({ rows, name, label, note, size, filters, columns }: Props<Row>) {
   const largest = Math.max(1, ...rows.map(size));
+  const [sortedBy, setSortedBy] = useState(columns[0]?.name);
+  const order = columns.find((column) => column.name === sortedBy)?.order;
+  const sorted = order ? rows.toSorted((a, b) => order(b) - order(a)) : rows;
   return (
     <table class="bars">
       <thead>
         <tr>
           <th scope="col">{name}</th>
-          {columns.map(({ name, hint, kind = "number" }) => (
-            <th key={name} scope="col" class={kind}>
-              {name}
+          {columns.map(({ name, hint, kind = "number", order }) => (
+            <th key={name} scope="col" class={kind} aria-sort={order && name === sortedBy ? "descending" : undefined}>
+              {order ? (
+                <button type="button" class="sort" title={t.sortBy(name)} onClick={() => setSortedBy(name)}>
+                  {name}
+                </button>
+              ) : (
+                name
+              )}
               {hint && <Hint about={name} text={hint} />}
             </th>
           ))}
         </tr>
       </thead>
       <tbody>
-        {rows.map((row) => {
+        {sorted.map((row) => {
           const explanation = note?.(row);
           return (
             <tr key={filters(row).join("\n")}>

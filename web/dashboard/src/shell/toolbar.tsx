@@ -7,6 +7,7 @@ import { Hint } from "../parts/hint";
 import { Icon, IconButton } from "../parts/icon";
 import { Select } from "../parts/select";
 import { useDashboard } from "../state/context";
+import { filtersFor } from "../state/state";
 import { whole } from "../text/format";
 import { t } from "../text/language";
 import { Chips } from "./chips";
@@ -63,7 +64,15 @@ function SitePicker() {
 
 function LiveVisitors() {
   const dashboard = useDashboard();
-  const parameters = { ...selection(dashboard), from: "", to: "", q: "", bots: dashboard.state.bots };
+  const { filters, bots } = dashboard.state;
+  const parameters = {
+    ...selection(dashboard),
+    from: "",
+    to: "",
+    q: "",
+    bots,
+    filter: filtersFor("overview", filters),
+  };
   const load = (signal: AbortSignal) => get<{ live: number }>("live", parameters, signal);
   const { data, error } = useLoad(selectionKey(dashboard), load, 5000);
   if (!data || error) return null;

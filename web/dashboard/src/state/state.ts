@@ -34,14 +34,20 @@ export function queryString(parameters: Parameters): string {
   return query.toString().replaceAll("%3A", ":").replaceAll("%2F", "/");
 }
 
+/** No event lies outside these years, and dates at the edge of what a browser holds cannot be formatted. */
+function parseInstant(text: string): number | undefined {
+  const instant = Date.parse(text);
+  return instant >= 0 && instant < Date.UTC(10_000) ? instant : undefined;
+}
+
 export function parseState(search: string): State {
   const query = new URLSearchParams(search);
   const text = (name: string) => query.get(name) ?? "";
-  const [from, to] = [Date.parse(text("from")), Date.parse(text("to"))];
+  const [from, to] = [parseInstant(text("from")), parseInstant(text("to"))];
   const preset = presets.find((one) => one === text("range")) ?? "24h";
   return {
     view: views.find((one) => one === text("view")) ?? "overview",
-    range: Number.isNaN(from) ? preset : { from, to: Number.isNaN(to) ? undefined : to },
+    range: from === undefined ? preset : { from, to },
     tz: text("tz"),
     site: text("site"),
     filters: [...new Set(query.getAll("filter"))],
@@ -80,15 +86,17 @@ const ownFields = new Map<string | undefined, View>([
   ["arg_timingLabel", "performance"],
 ]);
 
+export function filtersFor(view: View, filters: string[]): string[] {
+  return filters.filter((text) => view === "explore" || (ownFields.get(parseFilter(text)?.field) ?? view) === view);
+}
+
 /** Applies a change, and drops the settings that it makes meaningless. */
 export function changed(state: State, change: Partial<State>): State {
   const next = { ...state };
   if (change.range) Object.assign(next, { interval: "", live: false });
   if (change.view && change.view !== state.view) {
-    const { view } = change;
-    const fits = (text: string) => view === "explore" || (ownFields.get(parseFilter(text)?.field) ?? view) === view;
     Object.assign(next, { metric: "", by: "", interval: "", scope: "", q: "", live: false });
-    next.filters = state.filters.filter(fits);
+    next.filters = filtersFor(change.view, state.filters);
   }
   return { ...next, ...change };
 }

@@ -97,15 +97,21 @@ function Groups({ groups }: { groups: ErrorGroups }) {
           size={(row) => row.count}
           filters={(row) => [is(MESSAGE, row.message)]}
           columns={[
-            { name: t.count, cell: (row) => count(row.count) },
+            { name: t.count, cell: (row) => count(row.count), order: (row) => row.count },
             visitorsColumn,
             {
               name: t.firstSeen,
               hint: t.definitions.seen,
               kind: "optional",
               cell: (row) => <When at={row.first_seen} as="ago" />,
+              order: (row) => Date.parse(row.first_seen),
             },
-            { name: t.lastSeen, kind: "optional", cell: (row) => <When at={row.last_seen} as="ago" /> },
+            {
+              name: t.lastSeen,
+              kind: "optional",
+              cell: (row) => <When at={row.last_seen} as="ago" />,
+              order: (row) => Date.parse(row.last_seen),
+            },
           ]}
         />
         {groups.more && <small>{t.firstRows(whole(groups.rows.length))}</small>}

@@ -182,6 +182,7 @@ function Rows({ timings, by }: { timings: Timings; by: string }) {
     (p): Column<Timings["rows"][number]> => ({
       name: p,
       kind: p === "p75" ? "number" : "optional",
+      order: (row) => row[p] ?? 0,
       cell(row) {
         // The standard speaks of the 75th percentile alone.
         const rating = p === "p75" ? rate(timings, row[p]) : undefined;
@@ -201,9 +202,9 @@ function Rows({ timings, by }: { timings: Timings; by: string }) {
         label={(row) => valueName(by, row.value)}
         size={(row) => row.count}
         filters={(row) => [is(by, row.value)]}
-        columns={[{ name: t.samples, cell: (row) => count(row.count) }, ...columns]}
+        columns={[{ name: t.samples, cell: (row) => count(row.count), order: (row) => row.count }, ...columns]}
       />
-      {timings.rows.length === ROWS && <small>{t.firstRows(whole(ROWS))}</small>}
+      {timings.rows.length === ROWS && <small>{t.mostSampled(whole(ROWS))}</small>}
     </>
   );
 }

@@ -64,7 +64,7 @@ function Arrival() {
         beacon ? (
           <div class="notice good">
             <Icon name="check" />
-            <p>{t.arrived(first(beacon, "site") + first(beacon, "page"), ago(timeOf(beacon)))}</p>
+            <p>{t.arrived(first(beacon, "site"), ago(timeOf(beacon)))}</p>
             <Link to={{ view: "overview" }}>{t.openOverview}</Link>
           </div>
         ) : (

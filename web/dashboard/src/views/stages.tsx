@@ -38,6 +38,18 @@ function Balance({ total, parts }: { total: [Entry, number]; parts: [Entry, numb
   );
 }
 
+function Heartbeat({ stage: { heartbeat } }: { stage: Stage }) {
+  if (!heartbeat) return null;
+  return (
+    <Figure entry="heartbeat">
+      {measure(heartbeat.delay_seconds * 1000, "ms")}{" "}
+      <span class="muted">
+        <When at={heartbeat.at} as="ago" />
+      </span>
+    </Figure>
+  );
+}
+
 export function InputCard({ input, problem }: { input: Input; problem?: Problem }) {
   const refusals = Object.entries(input.refused ?? {}).filter(([, count]) => count > 0);
   return (
@@ -62,6 +74,7 @@ export function InputCard({ input, problem }: { input: Input; problem?: Problem 
             </div>
           ))}
         </Figure>
+        <Heartbeat stage={input} />
       </dl>
     </StageCard>
   );
@@ -76,7 +89,7 @@ function Space({ entry, used, limit }: { entry: Entry; used: number; limit?: num
 }
 
 export function OutputCard({ output, problem }: { output: Output; problem?: Problem }) {
-  const { pending_seconds: waited, heartbeat_at, heartbeat_delay_seconds: delay = 0 } = output;
+  const { pending_seconds: waited } = output;
   return (
     <StageCard stage={output} problem={problem}>
       <Balance
@@ -93,14 +106,7 @@ export function OutputCard({ output, problem }: { output: Output; problem?: Prob
         <Space entry="deadBytes" used={output.dead_bytes} limit={output.dead_limit} />
         <Figure entry="repeats">{whole(output.repeats)}</Figure>
         <Figure entry="failures">{whole(output.failures)}</Figure>
-        {heartbeat_at && (
-          <Figure entry="heartbeat">
-            {measure(delay * 1000, "ms")}{" "}
-            <span class="muted">
-              <When at={heartbeat_at} as="ago" />
-            </span>
-          </Figure>
-        )}
+        <Heartbeat stage={output} />
       </dl>
     </StageCard>
   );
@@ -117,7 +123,7 @@ function StageCard({ stage, problem, children }: { stage: Stage; problem?: Probl
     <article class="card" aria-label={name}>
       <header>
         <h3 class="clip" title={address}>
-          {name} <span class="muted">{address}</span>
+          {name} {address !== `${name}:` && <span class="muted">{address}</span>}
         </h3>
         <div class="row">
           {rate !== undefined && configured && <small>{t.perSecond(decimal(rate))}</small>}
