@@ -30,16 +30,47 @@ type Builder struct {
 	scratch []byte
 	fields  []Field
 	nested  *Builder
+
+	// filled holds the blocks before buf, with filledLen bytes of events, and empty those that Reset freed.
+	filled, empty [][]byte
+	filledLen     int
 }
 
+// Events are written into blocks. One growing buffer would leave each event holding on to the copy
+// that it was written in, which for a whole batch is five times its size.
+const (
+	blockSize = 64 << 10
+	eventRoom = 4 << 10
+)
+
 // Reset reuses the buffer. The events built so far become invalid.
-func (b *Builder) Reset() { b.buf, b.start = b.buf[:0], 0 }
+func (b *Builder) Reset() {
+	for _, block := range b.filled {
+		if cap(block) == blockSize {
+			b.empty = append(b.empty, block[:0])
+		}
+	}
+	clear(b.filled)
+	b.buf, b.start, b.filled, b.filledLen = b.buf[:0], 0, b.filled[:0], 0
+}
+
+func (b *Builder) nextBlock() {
+	b.filled, b.filledLen, b.start = append(b.filled, b.buf), b.filledLen+b.start, 0
+	if last := len(b.empty) - 1; last >= 0 {
+		b.buf, b.empty = b.empty[last], b.empty[:last]
+	} else {
+		b.buf = make([]byte, 0, blockSize)
+	}
+}
 
 // Len returns the bytes written since Reset.
-func (b *Builder) Len() int { return len(b.buf) }
+func (b *Builder) Len() int { return b.filledLen + len(b.buf) }
 
 // Begin starts an event, dropping any that was begun and not finished. @timestamp is the time in id.
 func (b *Builder) Begin(id ID, eventType string) {
+	if b.start > eventRoom && cap(b.buf)-b.start < eventRoom {
+		b.nextBlock()
+	}
 	b.buf = b.times.Append(append(b.buf[:b.start], timePrefix...), id.UnixMilli())
 	b.buf = id.Append(append(b.buf, idPrefix...))
 	b.buf = appendQuoted(append(b.buf, typePrefix...), bytesOf(eventType))

@@ -1,5 +1,7 @@
 package event
 
+import "strings"
+
 // BeaconType is the type of events made from beacons and access lines.
 const BeaconType = "web"
 
@@ -22,7 +24,9 @@ func BeaconTag(hitType []byte) string {
 // A broker need not carry a tag that equals it.
 func (e Event) DefaultTag() string {
 	if eventType := e.Type(); string(eventType) != BeaconType {
-		return string(eventType)
+		// A type cannot choose a label, or make a tag too long to carry.
+		const maxLen = 1024
+		return strings.ReplaceAll(strings.ToValidUTF8(string(eventType[:min(len(eventType), maxLen)]), ""), "@", "_")
 	}
 	return BeaconTag(e.Get("arg_t").First().Text(nil))
 }

@@ -2,6 +2,8 @@ package event
 
 import (
 	"encoding/binary"
+	"math/bits"
+	"slices"
 	"strconv"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -14,6 +16,13 @@ func AppendEscaped(dst, text []byte) []byte {
 		dst = append(dst, text[:n]...)
 		if n == len(text) {
 			return dst
+		}
+		if text[n] == '"' {
+			var taken int
+			if dst, taken = appendQuoteRun(dst, text[n:]); taken > 0 {
+				text = text[n+taken:]
+				continue
+			}
 		}
 		switch c := text[n]; {
 		case c == '"' || c == '\\':
@@ -30,6 +39,29 @@ func AppendEscaped(dst, text []byte) []byte {
 		}
 		text = text[n+1:]
 	}
+}
+
+// appendQuoteRun escapes text eight bytes at a time for as long as only quotes need it, as in a logged
+// line of JSON, and returns how much it took.
+func appendQuoteRun(dst, text []byte) (_ []byte, taken int) {
+	const ones, highs, lows, most = 0x0101010101010101, 0x8080808080808080, 0x7f7f7f7f7f7f7f7f, 1024
+	text = text[:min(len(text), most)]
+	at, out := len(dst), slices.Grow(dst, 2*len(text)+8)
+	for out = out[:cap(out)]; taken+8 <= len(text); taken, at = taken+8, at+8 {
+		word := binary.LittleEndian.Uint64(text[taken:])
+		if (word|(word-ones*' ')|((word^ones*'\\')-ones))&highs != 0 {
+			break
+		}
+		binary.LittleEndian.PutUint64(out[at:], word)
+		// Each quote gets a backslash, and the rest of the word is written again one byte further on.
+		for quotes := ^((word ^ ones*'"') + lows) & highs; quotes != 0; quotes, at = quotes&(quotes-1), at+1 {
+			shift := bits.TrailingZeros64(quotes) &^ 7
+			place := (*[9]byte)(out[at+shift/8:])
+			place[0] = '\\'
+			binary.LittleEndian.PutUint64(place[1:], word>>shift)
+		}
+	}
+	return out[:at], taken
 }
 
 // plainPrefix returns how many leading bytes may stand in a JSON string as they are.
