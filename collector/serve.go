@@ -20,7 +20,7 @@ func (c *Collector) Serve(ctx context.Context, listener net.Listener, secure *tl
 		return httpserve.Run(ctx, c.newFastServer(), others)
 	}
 	server := httpserve.New(c.Handler(), c.Log)
-	server.ReadHeaderTimeout, server.ReadTimeout, server.WriteTimeout = c.Limits.RequestTime, c.Limits.RequestTime, 2*c.Limits.RequestTime
+	server.ReadTimeout, server.WriteTimeout = c.Limits.RequestTime, 2*c.Limits.RequestTime
 	server.IdleTimeout = c.Limits.IdleTime
 	// net/http refuses without telling us, so it gets slack and the handler holds the limit.
 	server.MaxHeaderBytes = 4 * int(c.Limits.RequestHead)

@@ -73,7 +73,11 @@ func (p *process) addCollector(ctx context.Context, adminOptions *admin.Options)
 	if err != nil {
 		return err
 	}
-	options := collector.Options{Parser: p.parser, Destination: intake, Limits: s.Limits.Limits, Script: tracker.Script(), Log: p.log}
+	intake.SetLabel(string(s.Label))
+	options := collector.Options{
+		Parser: p.parser, Destination: intake, Limits: s.Limits.Limits,
+		UntrustedProxy: intake.UntrustedProxy, Script: tracker.Script(), Log: p.log,
+	}
 	if s.AccessLog != "" {
 		accessLog, err := accesslog.Open(s.AccessLog, p.log)
 		if err != nil {

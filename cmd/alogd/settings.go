@@ -10,6 +10,7 @@ import (
 	"github.com/alogd/alogd/collector"
 	"github.com/alogd/alogd/internal/config"
 	"github.com/alogd/alogd/internal/pipeline"
+	"github.com/alogd/alogd/internal/route"
 	"github.com/alogd/alogd/internal/tlsconf"
 	"github.com/alogd/alogd/internal/units"
 	"github.com/alogd/alogd/web/admin"
@@ -22,6 +23,7 @@ type settings struct {
 	Timezone config.Zone `yaml:"timezone"`
 
 	Listen    string           `yaml:"listen"`
+	Label     route.Label      `yaml:"label"`
 	TLS       *tlsconf.Options `yaml:"tls"`
 	PublicURL string           `yaml:"public_url"`
 	AccessLog string           `yaml:"access_log"`

@@ -23,7 +23,7 @@ type Server interface {
 func New(handler http.Handler, log *slog.Logger) *http.Server {
 	return &http.Server{
 		Handler: handler, ErrorLog: slog.NewLogLogger(log.Handler(), slog.LevelDebug),
-		ReadHeaderTimeout: 15 * time.Second, IdleTimeout: 90 * time.Second,
+		ReadTimeout: 15 * time.Second, IdleTimeout: 90 * time.Second,
 	}
 }
 
