@@ -24,7 +24,7 @@ func (s *scan) admitNew() {
 	}
 	for _, c := range s.found {
 		if c.path != "" && !s.followed[c.stat.node] && s.candidates[c.real] != c && (!s.first || s.state.watched(c.path)) {
-			s.suspect(c.real, rotation{path: c.path, since: s.knownUntil(c.path, families[c.real])})
+			s.suspect(c.real, rotation{path: c.path, Since: s.knownUntil(c.path, families[c.real])})
 		}
 	}
 	generations := s.findGenerations()
@@ -78,10 +78,10 @@ func (s *scan) findGenerations() map[*candidate]string {
 			for i, home := range append(bySuffix, byInfix...) {
 				r, rotated := s.rotations[home]
 				// Without a sure sign of rotation, app.1.log is more likely another program's log.
-				if !rotated || !entry.Type().IsRegular() || i >= len(bySuffix) && !r.certain {
+				if !rotated || !entry.Type().IsRegular() || i >= len(bySuffix) && !r.Certain {
 					continue
 				}
-				if c := s.sibling(filepath.Join(dir, entry.Name())); c != nil && c.path == "" && c.stat.Modified > r.since {
+				if c := s.sibling(filepath.Join(dir, entry.Name())); c != nil && c.path == "" && c.stat.Modified > r.Since {
 					generations[c] = home
 				}
 			}
@@ -180,7 +180,8 @@ func (s *scan) covers(t *trail, c *candidate) bool {
 	if err != nil {
 		return missing(err)
 	}
-	same, err := repeats(c, text, c.real == t.At+".gz")
+	ownGzip := c.real == t.At+".gz"
+	same, err := repeats(c, text, ownGzip)
 	if !t.Gzipped && err == nil {
 		err = t.Seen.verify(text)
 	}
@@ -188,7 +189,7 @@ func (s *scan) covers(t *trail, c *candidate) bool {
 		return missing(err)
 	}
 	// Two short generations may well be equal, but no generation repeats the start of a later one by chance.
-	if same = same && (!t.retired() || len(c.head) == sampleSize || c.stat.Modified == t.Stat.Modified); same && c.real != t.At+".gz" {
+	if same = same && (!t.retired() || ownGzip || len(c.head) == sampleSize || c.stat.Modified == t.Stat.Modified); same && !ownGzip {
 		c.copyOf = t
 	}
 	return same

@@ -161,7 +161,7 @@ func (p *prospector) dropBuried(now time.Time) {
 		}
 	}
 	p.trails = slices.DeleteFunc(p.trails, func(t *trail) bool {
-		drop := t.buried() && (excess > 0 || t.Seen.Size == 0 || now.Sub(t.Buried) > keepBuried)
+		drop := t.buried() && (excess > 0 || now.Sub(t.Buried) > keepBuried)
 		if drop {
 			excess--
 			p.state.remove(t)

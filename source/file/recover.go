@@ -136,7 +136,7 @@ func isCopiedShort(t *trail, c *candidate) bool {
 // isFilledAndRenamed is isRenamed for a file that was last seen empty, so that only its node speaks for it.
 // That node may since have been given to a copy of the live file.
 func isFilledAndRenamed(t *trail, c *candidate) bool {
-	if t.Seen.Size > 0 || c.stat.node != t.Stat.node || c.real != t.At && !c.rotatedFrom(t) || c.inspect() != nil || c.gzipped {
+	if t.Seen.Size > 0 || t.buried() || c.stat.node != t.Stat.node || c.real != t.At && !c.rotatedFrom(t) || c.inspect() != nil || c.gzipped {
 		return false
 	}
 	found, err := statPath(t.Family)

@@ -110,6 +110,50 @@ func TestALogCreatedAndRotatedBetweenTwoScans(t *testing.T) {
 	})
 }
 
+func TestAGenerationThatScansMissWhileRotationIsAtWork(t *testing.T) {
+	for _, interrupt := range []func(*shipper){func(*shipper) {}, (*shipper).kill} {
+		s := newShipper(t, paths("app.log"))
+		require.Equal(t, s.writeLines("app.log", "first"), s.poll())
+		s.rename("app.log", "app.log.2")
+		s.writeLines("out of sight", "second")
+		s.writeLines("app.log.1", "third")
+		s.write("app.log")
+		require.Equal(t, []string{"third"}, s.poll())
+		for range searchScans {
+			require.Empty(t, s.poll())
+		}
+		interrupt(s)
+		s.rename("app.log.2", "app.log.3")
+		s.rename("out of sight", "app.log.2")
+		assert.Equal(t, []string{"second"}, s.settle())
+		assert.Empty(t, s.source.prospectors[0].rotations)
+	}
+}
+
+func TestAShortGenerationSeenBesideItsNewGzip(t *testing.T) {
+	s := newShipper(t, paths("app.log*"))
+	require.Equal(t, s.writeLines("app.log", "a"), s.poll())
+	s.rename("app.log", "app.log.1")
+	s.write("app.log.1.gz", gzipped("a\n"))
+	require.Empty(t, s.poll())
+	s.remove("app.log.1")
+	assert.Empty(t, s.settle())
+}
+
+func TestAnEmptyLogThatWasRotatedStillDatesLaterGenerations(t *testing.T) {
+	s := newShipper(t, paths("app.log"))
+	s.write("app.log")
+	s.poll()
+	s.remove("app.log")
+	s.settle()
+	s.stop()
+	want := s.writeLines("app.log.1", "a")
+	got := s.poll()
+	s.kill()
+	s.write("app.log")
+	assert.Equal(t, want, append(got, s.settle()...))
+}
+
 func TestNeighboursAreNotTakenForGenerations(t *testing.T) {
 	s := newShipper(t, paths("app.log"))
 	require.Equal(t, s.writeLines("app.log", "a"), s.poll())

@@ -13,16 +13,6 @@ import (
 // is renaming a row of files, a listing can miss any of them.
 const searchScans = 3
 
-// rotation is a sign that a log may have been rotated more often than it was looked at.
-type rotation struct {
-	path string
-	// Generations modified after since, in Unix nanoseconds, have not been seen.
-	since int64
-	// certain is set when the live file is known to have been replaced.
-	certain bool
-	scans   int
-}
-
 // scan is one look at a prospector's files.
 type scan struct {
 	*prospector
@@ -70,12 +60,7 @@ func (p *prospector) look(now time.Time) {
 	p.cost, p.lastCost = min(took, p.lastCost), took
 	s.recoverLost()
 	s.admitNew()
-	for home, r := range p.rotations {
-		r.scans++
-		if p.rotations[home] = r; r.scans >= searchScans {
-			delete(p.rotations, home)
-		}
-	}
+	s.ageRotations()
 	p.candidates, p.scanned = s.found, now
 }
 
@@ -143,7 +128,7 @@ func (s *scan) update(t *trail, found stat) error {
 	}
 	if !t.Seen.telling() && t.At == t.Home {
 		// So little was known of the file that it may have been filled, copied and emptied unnoticed.
-		s.suspect(t.Home, rotation{path: t.Path, since: t.Stat.Modified})
+		s.suspect(t.Home, rotation{path: t.Path, Since: t.Stat.Modified})
 	}
 	t.Stat, t.stale = found, false
 	t.grow(seen, s.now)
@@ -157,15 +142,8 @@ func (s *scan) lose(t *trail) {
 	}
 	t.lost, t.stale, t.searches, t.active = true, false, 0, s.now
 	if t.At == t.Home {
-		s.suspect(t.Home, rotation{path: t.Path, since: t.Stat.Modified, certain: true})
+		s.suspect(t.Home, rotation{path: t.Path, Since: t.Stat.Modified, Certain: true})
 	}
-}
-
-func (s *scan) suspect(home string, r rotation) {
-	if earlier, ok := s.rotations[home]; ok {
-		r.since, r.certain = min(r.since, earlier.since), r.certain || earlier.certain
-	}
-	s.rotations[home] = r
 }
 
 // matched makes a candidate of a name that a glob gave, unless a trail follows its file.

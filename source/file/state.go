@@ -22,10 +22,11 @@ const (
 	stateFile    = "offsets.jsonl"
 	stateVersion = 1
 
-	// The names in the journal. The two prefixes are followed by a trail's id.
-	scanKey     = "scan"
-	trailPrefix = "file/"
-	heldPrefix  = "held/"
+	// The names in the journal. A prefix is followed by a trail's id, or by the Home of a rotated log.
+	scanKey        = "scan"
+	trailPrefix    = "file/"
+	heldPrefix     = "held/"
+	rotationPrefix = "rotation/"
 )
 
 // state is the offsets file, and the changes that it has yet to be given.
@@ -61,6 +62,9 @@ func openState(dir string, prospectors []*prospector, log *slog.Logger) (*state,
 	var trails []*trail
 	held := map[*trail]merge.State{}
 	for key, value := range saved.Values() {
+		if home, isRotation := strings.CutPrefix(key, rotationPrefix); isRotation && !resumeRotation(home, value, prospectors) {
+			s.changes[key] = nil
+		}
 		id, isTrail := strings.CutPrefix(key, trailPrefix)
 		if !isTrail {
 			continue

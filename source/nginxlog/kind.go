@@ -61,7 +61,8 @@ func (t *trial) offer(c *chunk) (passed bool, err error) {
 	for _, l := range c.lines {
 		text := c.text[l.start:l.end]
 		_, err := t.encoder.BeginLine(&t.builder, text, l.place)
-		if err == nil || errors.Is(err, beacon.ErrSiteNotAllowed) {
+		// nginx escapes a CR, so one inside a line parts several lines, of which only the first would be read.
+		if (err == nil || errors.Is(err, beacon.ErrSiteNotAllowed)) && !joinedByCR(text) {
 			return true, nil
 		}
 		if t.cause == nil {
@@ -73,6 +74,8 @@ func (t *trial) offer(c *chunk) (passed bool, err error) {
 	}
 	return false, nil
 }
+
+func joinedByCR(line []byte) bool { return bytes.ContainsRune(bytes.TrimSpace(line), '\r') }
 
 // verdict is for a file that has ended. One without lines is an empty log.
 func (t *trial) verdict() error {
@@ -98,6 +101,8 @@ func describe(l line, text []byte, parseErr error) error {
 		return errors.New("it looks like UTF-16 or UTF-32 without a byte order mark; convert it to UTF-8 with iconv")
 	case binaryLine.Match(text):
 		return errors.New("it holds binary data")
+	case joinedByCR(text):
+		return errors.New(`its lines end with CR alone; try tr '\r' '\n' < FILE | alogd import -`)
 	case errorLogLine.Match(text):
 		return errors.New("it looks like nginx's error log; alogd ship --once reads logs of any kind")
 	case string(bytes.TrimSpace(text)) == "{" || bytes.HasPrefix(text, []byte("[{")) || string(bytes.TrimSpace(text)) == "[":

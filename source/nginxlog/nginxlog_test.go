@@ -155,6 +155,7 @@ func TestAFileOfTheWrongKindFailsWithTheCauseAndGivesNothing(t *testing.T) {
 		"zstd -dc FILE | alogd import -":  "\x28\xB5\x2F\xFD" + line(),
 		"compressed twice":                gzipped(gzipped(line())),
 		"a tar archive":                   gzipped(strings.Repeat("\x00", 257) + "ustar\x00\n" + line()),
+		"CR alone":                        strings.Repeat(`203.0.113.9 - - [01/Jan/2025:00:30:00 +0800] "GET / HTTP/1.1" 200 43 "-" "-"`+"\r", 2),
 		"binary data":                     "\x7FELF\x02\x01\x01",
 		"nginx's error log":               "2025/01/01 00:00:00 [error] 7#7: no such file\n",
 		"CSV":                             "time,address,url\n1,2,3\n",
