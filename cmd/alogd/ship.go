@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"runtime"
 
 	"github.com/spf13/cobra"
 )
@@ -21,9 +20,6 @@ func shipCommand() *cobra.Command {
 	line := shipFlags(cmd)
 	once := cmd.Flags().Bool("once", false, "read the files to their end, deliver everything and exit")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		if runtime.GOMAXPROCS(0) == 1 {
-			runtime.GOMAXPROCS(2) // else the next batch is not read while the last one is being synced
-		}
 		edits := newConfigEdits(line)
 		s, err := loadShipper(line)
 		switch {
