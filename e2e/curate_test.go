@@ -34,6 +34,13 @@ func TestCuration(t *testing.T) {
 	t.Run("two indexers on a schedule", c.testSchedule)
 }
 
+func TestDocumentedClusterSettingsAreValid(t *testing.T) {
+	dir := t.TempDir()
+	ca := testserver.Certificates(t).CAFile
+	example := strings.NewReplacer("/etc/alogd/es-ca.pem", ca, "${ES_API_KEY}", "id:secret").Replace(documented(t, "elasticsearch.md", "api_key"))
+	mustRun(t, dir, "check", "--offline", "--config", writeFile(t, dir, "alogd.yaml", example))
+}
+
 func (c curatedCluster) daysAgo(days int) time.Time {
 	return time.Now().In(c.zone).AddDate(0, 0, -days)
 }
@@ -78,7 +85,7 @@ func (c curatedCluster) withStatus(t require.TestingT, indices, status string) [
 
 // curate runs a command line in which only quotes around whole words have a meaning.
 func (c curatedCluster) curate(t *testing.T, line string) (indices []string, stderr string, err error) {
-	args := strings.Fields(strings.NewReplacer("curator", "curate --timezone "+c.zone.String(), "10.0.0.100", c.Addr, "'", "").Replace(line))
+	args := strings.Fields(strings.NewReplacer("alogd curate", "curate --timezone "+c.zone.String(), "10.0.0.100", c.Addr, "'", "").Replace(line))
 	stdout, stderr, err := run(t, t.TempDir(), args...)
 	for step := range strings.Lines(stdout) {
 		indices = append(indices, strings.Fields(step)[1])
@@ -116,16 +123,17 @@ func (c curatedCluster) testCuratorLines(t *testing.T) {
 	}
 
 	for _, line := range []string{"delete indices --older-than 5", "delete indices --older-than 5 --prefix=", "delete --prefix logstash- logstash-2015"} {
-		taken, _, err := c.curate(t, "curator --host 10.0.0.100 "+line)
+		taken, _, err := c.curate(t, "alogd curate --host 10.0.0.100 "+line)
 		require.Error(t, err, line)
 		require.Empty(t, taken)
 	}
-	const curator, dates = "curator --timeout 36000 --host 10.0.0.100 ", " --time-unit days --timestring '%Y.%m.%d' "
-	c.expectSteps(t, curator+"delete indices --older-than 5"+dates+"--prefix logstash-nginx-", c.names(nginx, 5, 6))
-	c.expectSteps(t, curator+"delete indices --older-than 10"+dates+"--prefix logstash-client- --exclude 'logstash-mweibo-client-2015.05.11'", c.names(client, 10, 11))
-	c.expectSteps(t, curator+"delete indices --older-than 30"+dates+`--regex '^logstash-\d+'`, c.names(plain, 30, 39))
-	c.expectSteps(t, curator+"close indices --older-than 7"+dates+"--prefix logstash-", c.names(plain, 7, 29), c.names(client, 9, 9), closedOnly)
-	c.expectSteps(t, curator+"optimize --max_num_segments 1 indices --older-than 1 --newer-than 7"+dates+"--prefix logstash-", c.names(plain, 1, 1), c.names(plain, 6, 6))
+	lines := slices.Collect(strings.Lines(documented(t, "curation.md", "--timeout 36000")))
+	require.Len(t, lines, 5)
+	c.expectSteps(t, lines[0], c.names(nginx, 5, 6))
+	c.expectSteps(t, lines[1], c.names(client, 10, 11))
+	c.expectSteps(t, lines[2], c.names(plain, 30, 39))
+	c.expectSteps(t, lines[3], c.names(plain, 7, 29), c.names(client, 9, 9), closedOnly)
+	c.expectSteps(t, lines[4], c.names(plain, 1, 1), c.names(plain, 6, 6))
 
 	const all = "*logstash*,.kibana*,.logstash*,orders*"
 	assert.ElementsMatch(t, slices.Concat(c.names(plain, 0, 6), c.names(nginx, 0, 4), untouched), c.withStatus(t, all, "open"))
@@ -134,7 +142,7 @@ func (c curatedCluster) testCuratorLines(t *testing.T) {
 	assert.Equal(t, map[string][]string{recent[0]: {"1", "1", "1"}, recent[1]: {"3"}}, c.column(t, "segments", strings.Join(recent, ","), "docs.count"))
 
 	// Even the widest delete spares today's, tomorrow's and system indices.
-	c.expectSteps(t, curator+"delete indices --regex .+ --exclude ^logstash-[0-9] --exclude client --exclude plus",
+	c.expectSteps(t, "alogd curate --host 10.0.0.100 delete indices --regex .+ --exclude ^logstash-[0-9] --exclude client --exclude plus",
 		c.names(nginx, 1, 4), []string{"old-logstash-nginx-2015.05.11", "orders-2015.05.11"})
 }
 
@@ -153,20 +161,20 @@ func (c curatedCluster) config(t *testing.T, dir, series, rest string) string {
 
 func (c curatedCluster) testMove(t *testing.T) {
 	dir, indices := t.TempDir(), c.names("move-", 0, 2)
-	config := c.config(t, dir, "move-", `    tag: hot
-curate:
-  rules:
-    - {action: allocate, prefix: move-, older_than: 2, rule: tag=stable}
-`)
+	_, example, _ := strings.Cut(documented(t, "curation.md", "tag: hot"), ":9200\n")
+	config := c.config(t, dir, "move-", strings.ReplaceAll(example, "logstash-web-", "move-"))
 	mustRun(t, dir, "import", "--config", config, c.accessLog(t, dir, 0, 1, 2, 2))
 	const hot, stable = "node-0", "node-1"
 	require.Equal(t, map[string][]string{indices[0]: {hot}, indices[1]: {hot}, indices[2]: {hot}}, c.column(t, "shards", "move-*", "node"))
 
-	_, stderr, err := c.curate(t, "curator --host 10.0.0.100 allocate indices --prefix move- --rule tag=cold")
+	_, stderr, err := c.curate(t, "alogd curate --host 10.0.0.100 allocate indices --prefix move- --rule tag=cold")
 	require.Error(t, err)
 	require.Contains(t, stderr, "node.attr.tag: cold")
 
-	c.expectSteps(t, "curator --config "+config, indices[2:])
+	// Merged first, so that only the move is left to do.
+	_, stderr, err = c.curate(t, "alogd curate --host 10.0.0.100 optimize indices --prefix move-")
+	require.NoError(t, err, stderr)
+	c.expectSteps(t, "alogd curate --config "+config, indices[2:])
 	eventually(t, func(collect *assert.CollectT) {
 		assert.Equal(collect, map[string][]string{indices[0]: {hot}, indices[1]: {hot}, indices[2]: {stable}}, c.column(collect, "shards", "move-*", "node"))
 	})
@@ -186,11 +194,15 @@ func (c curatedCluster) testPlacement(t *testing.T) {
 		assert.Error(t, err, settings)
 		assert.Contains(t, stdout+stderr, message)
 	}
+	_, tuning, _ := strings.Cut(documented(t, "elasticsearch.md", "merge_policy"), ":9200\n")
+	mustRun(t, dir, "import", "--config", c.config(t, dir, "tuned-", tuning), c.accessLog(t, dir, 0))
+	c.call(t, http.MethodGet, "/_cluster/health/tuned-*?wait_for_status=green&wait_for_active_shards=4", "")
+
 	config := c.config(t, dir, "placed-", "    shards: 4\n    replicas: 0\n    total_shards_per_node: 2\n")
 	mustRun(t, dir, "import", "--config", config, c.accessLog(t, dir, 1))
 	c.call(t, http.MethodGet, "/_cluster/health/placed-*?wait_for_status=green", "")
 
-	_, stderr, err := c.curate(t, "curator --host 10.0.0.100 allocate indices --prefix placed-")
+	_, stderr, err := c.curate(t, "alogd curate --host 10.0.0.100 allocate indices --prefix placed-")
 	assert.Error(t, err, "four shards do not fit on the one stable node")
 	assert.Contains(t, stderr, "set it to at least 4")
 }

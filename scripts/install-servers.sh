@@ -7,7 +7,7 @@ set -euo pipefail
 umask 022 # OpenSearch refuses root and runs as nobody, who must be able to read all of this
 
 dir=${ALOGD_TEST_SERVERS:-/var/tmp/alogd-servers}
-debian_packages=(nginx redis-server wrk kcat chromium rsyslog rsyslog-elasticsearch goaccess logrotate systemd curl)
+debian_packages=(nginx redis-server wrk kcat chromium rsyslog rsyslog-elasticsearch goaccess logrotate systemd curl procps strace)
 kafka_version=4.4.0
 
 fail() {

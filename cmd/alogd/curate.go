@@ -39,8 +39,9 @@ func curateCommand() *cobra.Command {
 			"Without an action, run the rules of --config. System indices and today's are never touched.",
 		Example: "  alogd curate --host 10.0.0.100 delete indices --older-than 30 --prefix logstash-web- --dry-run\n" +
 			"  alogd curate --config alogd.yaml",
-		ValidArgs: append(curate.Actions(), "indices"),
-		Args:      cobra.ArbitraryArgs,
+		ValidArgsFunction: func(_ *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
+			return map[int][]string{0: curate.Actions(), 1: {"indices"}}[len(args)], cobra.ShellCompDirectiveNoFileComp
+		},
 	}
 	line, flags := newCommandLine(cmd), cmd.Flags()
 	host := flags.String("host", "", "the cluster's `HOST`, HOST:PORT or URL (default: the output in --config, else 127.0.0.1)")
@@ -78,7 +79,7 @@ func curateCommand() *cobra.Command {
 
 // addRuleFlags adds Curator's flags. Its result makes a rule of them, or keeps the configured rules if there is no action.
 func addRuleFlags(into *pflag.FlagSet) func(args []string, configured []curate.Rule) ([]curate.Rule, error) {
-	var rule curate.Rule
+	rule := curate.Rule{AnyAge: true}
 	flags := pflag.NewFlagSet("rule", pflag.ContinueOnError)
 	flags.StringVar(&rule.Prefix, "prefix", "", "names that begin with this `TEXT`")
 	flags.StringVar(&rule.Regex, "regex", "", "names that match this `PATTERN` from their start")

@@ -1,6 +1,7 @@
 # The indexer and dashboard of docker-compose.yml, which sets the variables.
 timezone: ${TIMEZONE}
 public_url: ${PUBLIC_URL}
+trusted_proxies: []
 
 inputs:
   - from: ${BROKER_URL}

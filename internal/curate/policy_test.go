@@ -36,7 +36,7 @@ func TestRunGoesOnAfterARefusalAndStopsAtAnOutage(t *testing.T) {
 
 	client, err := esclient.New(&url.URL{Scheme: "http", Host: server.Listener.Addr().String()}, esclient.Options{Timeout: 3 * time.Second})
 	require.NoError(t, err)
-	policy, err := NewPolicy([]Rule{{Action: Delete, Prefix: "a-"}}, time.UTC)
+	policy, err := NewPolicy([]Rule{{Action: Delete, Prefix: "a-", AnyAge: true}}, time.UTC)
 	require.NoError(t, err)
 	var reported []string
 	err = policy.Run(t.Context(), client, false, func(step Step) { reported = append(reported, step.String()) })

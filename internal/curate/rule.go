@@ -38,6 +38,8 @@ type Rule struct {
 	NewerThan  *int   `yaml:"newer_than"`
 	TimeUnit   string `yaml:"time_unit"`
 	Timestring string `yaml:"timestring"`
+	// AnyAge lets a Delete go without OlderThan. In a file, a forgotten age would empty the cluster at the next start.
+	AnyAge bool `yaml:"-"`
 
 	// MaxNumSegments is how many segments Optimize leaves in a shard.
 	MaxNumSegments *int `yaml:"max_num_segments"`
@@ -115,6 +117,8 @@ func (r *rule) checkAges() error {
 	switch {
 	case !slices.Contains([]string{"hours", "days", "weeks", "months"}, r.TimeUnit):
 		return fmt.Errorf("the time unit is %q: choose from hours, days, weeks, months", r.TimeUnit)
+	case r.Action == Delete && r.OlderThan == nil && !r.AnyAge:
+		return errors.New("delete would take every index but today's: give older_than")
 	case r.OlderThan != nil && r.NewerThan != nil && *r.NewerThan <= *r.OlderThan:
 		return fmt.Errorf("no index is both older than %d and newer than %d %s: make the second number the larger", *r.OlderThan, *r.NewerThan, r.TimeUnit)
 	}

@@ -1,6 +1,7 @@
 package curate
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -76,9 +77,23 @@ func TestSelection(t *testing.T) {
 	}
 }
 
+// Whatever the timestring and the ages, a name that ends in today's date is safe.
+func FuzzTodayIsSpared(f *testing.F) {
+	f.Add("logstash-", "%Y.%m.%d", "days", 0)
+	f.Add("a-1", "%y%m", "hours", 1)
+	f.Add("", "%G.%V(", "weeks", 0)
+	f.Add("x", "%d%m%Y.%H", "months", 0)
+	today := strings.NewReplacer("%Y", "2025", "%G", "2025", "%y", "25", "%m", "03", "%d", "12", "%H", "00", "%V", "11")
+	f.Fuzz(func(t *testing.T, prefix, timestring, unit string, age int) {
+		if r, err := compileRule(Rule{Action: Close, Timestring: timestring, TimeUnit: unit, OlderThan: &age}); err == nil && timestring != "" {
+			assert.False(t, r.selects(prefix+today.Replace(timestring), now))
+		}
+	})
+}
+
 func TestTodayIsThatOfTheZone(t *testing.T) {
 	for hours, yesterday := range map[int]bool{0: false, 8: false, 9: true} {
-		policy, err := NewPolicy([]Rule{{Action: Delete, Prefix: "a-"}}, time.FixedZone("", hours*3600))
+		policy, err := NewPolicy([]Rule{{Action: Delete, Prefix: "a-", AnyAge: true}}, time.FixedZone("", hours*3600))
 		require.NoError(t, err)
 		assert.Equal(t, yesterday, policy.ruleFor(Delete, "a-2025.03.12", now) != nil, hours)
 	}
@@ -106,6 +121,7 @@ func TestBadRulesAreRefused(t *testing.T) {
 		{Rule{Action: Delete, Exclude: []string{"web"}}, "name the indices"},
 		{Rule{Action: Delete, Prefix: "logstash-*"}, "plain lower-case text"},
 		{Rule{Action: Delete, Prefix: "a,b"}, "plain lower-case text"},
+		{Rule{Action: Delete, Prefix: "a-", NewerThan: new(5)}, "give older_than"},
 		{Rule{Action: "remove"}, "choose from delete"},
 		{Rule{Action: Close, Regex: "("}, "regex:"},
 		{Rule{Action: Close, Exclude: []string{"("}}, "exclude:"},

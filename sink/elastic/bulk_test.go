@@ -104,9 +104,10 @@ func TestUnknownOutcomeHoldsTheWholeBatch(t *testing.T) {
 			w.Header().Set("Content-Length", "1000")
 			fmt.Fprint(w, `{"items":[{"create":{"status":201}},`)
 		},
-		"too slow": func(w http.ResponseWriter) {
-			time.Sleep(1500 * time.Millisecond)
-			answerItems(w, createdItem, createdItem)
+		"hangs": func(w http.ResponseWriter) {
+			conn, _, _ := w.(http.Hijacker).Hijack()
+			defer conn.Close()
+			_, _ = io.Copy(io.Discard, conn) // until the sink gives up
 		},
 	}
 	for _, status := range []int{301, 400, 401, 403, 404, 429, 500, 502, 503} {
