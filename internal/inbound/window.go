@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"slices"
 	"sync"
 
 	"github.com/alogd/alogd/event"
@@ -90,7 +89,7 @@ func (w *Window) tooLarge(size int64) error {
 }
 
 // Append reads exactly size bytes onto dst. Memory follows what arrives, not what was claimed.
-func (w *Window) Append(dst []byte, r io.Reader, size int64) ([]byte, error) {
+func (w *Window) Append(dst []byte, r io.Reader, size int64) (_ []byte, err error) {
 	if err := w.Receive(size); err != nil {
 		return dst, err
 	}
@@ -99,7 +98,9 @@ func (w *Window) Append(dst []byte, r io.Reader, size int64) ([]byte, error) {
 		if err := w.hold(step); err != nil {
 			return dst, err
 		}
-		dst = grow(dst, step)
+		if dst, err = w.grow(dst, step, int64(left)+w.Room()); err != nil {
+			return dst, err
+		}
 		if _, err := io.ReadFull(r, dst[len(dst):len(dst)+step]); err != nil {
 			return dst, err
 		}
@@ -109,10 +110,12 @@ func (w *Window) Append(dst []byte, r io.Reader, size int64) ([]byte, error) {
 }
 
 // Inflate reads a decompressor to its end onto dst. What it yields is counted in place of the compressed bytes.
-func (w *Window) Inflate(dst []byte, r io.Reader, compressed int) ([]byte, error) {
+func (w *Window) Inflate(dst []byte, r io.Reader, compressed int) (_ []byte, err error) {
 	w.received -= int64(compressed)
 	for {
-		dst = grow(dst, readStep)
+		if dst, err = w.grow(dst, readStep, w.Room()+readStep); err != nil {
+			return dst, err
+		}
 		n, readErr := r.Read(dst[len(dst) : len(dst)+readStep])
 		dst = dst[:len(dst)+n]
 		if err := w.Receive(int64(n)); err != nil {
@@ -127,12 +130,20 @@ func (w *Window) Inflate(dst []byte, r io.Reader, compressed int) ([]byte, error
 	}
 }
 
-// grow doubles, where append would copy a large buffer many more times.
-func grow(buffer []byte, room int) []byte {
-	if cap(buffer)-len(buffer) >= room {
-		return buffer
+// grow makes room for the next bytes. It doubles, where append would copy a large buffer many more times,
+// but adds no more than the most that can still come. The old buffer lingers, so it counts against max_memory.
+func (w *Window) grow(buffer []byte, next int, most int64) ([]byte, error) {
+	if cap(buffer)-len(buffer) >= next {
+		return buffer, nil
 	}
-	return slices.Grow(buffer, max(room, len(buffer)))
+	if err := w.hold(len(buffer)); err != nil {
+		return buffer, err
+	}
+	room := len(buffer)
+	if 2*int64(room) > most { // or another copy would follow, for the last few bytes
+		room = int(most)
+	}
+	return append(make([]byte, 0, len(buffer)+max(next, room)), buffer...), nil
 }
 
 // Take keeps a copy of the event that build makes of a record of this size. If the record is too large

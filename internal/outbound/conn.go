@@ -74,6 +74,15 @@ func (c *Conn) within(ctx context.Context, exchange func(*Conn) error) error {
 
 func (c *Conn) close() { _ = c.socket.Close() } // what matters was acknowledged, or has failed already
 
+// leave closes a connection that is in good order. Over TLS it says so first, or the peer would log an error.
+func (c *Conn) leave() {
+	if secured, ok := c.Writer.(*tls.Conn); ok {
+		c.socket.throttle, c.socket.timeout = nil, time.Second
+		_ = secured.CloseWrite() // a courtesy
+	}
+	c.close()
+}
+
 // watch reads from an idle connection, to close it as soon as the peer does. A later write would
 // seem to succeed, and be lost if no acknowledgement is asked for.
 func (c *Conn) watch() {

@@ -254,7 +254,7 @@ func (p *Pool) Close() error {
 	p.mu.Unlock()
 	for _, h := range p.hosts {
 		for c := p.takeIdle(h); c != nil; c = p.takeIdle(h) {
-			c.close()
+			c.leave()
 		}
 	}
 	return nil
