@@ -39,7 +39,7 @@ func generateCommand() *cobra.Command {
 				return err
 			}
 			after, took := p.pipeline.Ledger().Inputs[0], time.Since(start)
-			report := fmt.Sprintf("%s in %s, %.0f a second", english.Plural(g.count, "event", ""), took.Round(time.Millisecond), float64(g.count)/took.Seconds())
+			report := fmt.Sprintf("%d %s in %s, %.0f a second", g.count, english.PluralWord(g.count, "event", ""), took.Round(time.Millisecond), float64(g.count)/took.Seconds())
 			if filtered, unmatched := after.Filtered-before.Filtered, after.Unmatched-before.Unmatched; filtered > 0 || unmatched > 0 {
 				report += fmt.Sprintf("; %d filtered, %d unmatched", filtered, max(unmatched, 0))
 			}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"path/filepath"
+	"runtime"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -36,6 +37,9 @@ type process struct {
 // withProcess holds a folder, opens its pipeline with the configured outputs, calls use, and closes everything.
 // Each command but serve works in a subfolder of the data folder, so that they can run side by side.
 func withProcess(ctx context.Context, s *settings, subfolder string, use func(*process) error) error {
+	if subfolder != "" && runtime.GOMAXPROCS(0) == 1 {
+		runtime.GOMAXPROCS(2) // else the next batch is not read while the last one is being synced
+	}
 	log, closeLog, err := s.Logging.open()
 	if err != nil {
 		return err

@@ -96,6 +96,9 @@ func loadRoutes(s *settings, warn func(string)) (*route.Table, error) {
 		warn(warning)
 	}
 	err = table.CheckOutputs(outputs)
+	if unknown := table.CheckLabel(string(s.Label)); unknown != nil {
+		err = errors.Join(err, fmt.Errorf("label: %w", unknown))
+	}
 	for _, plan := range plans {
 		for _, tag := range append(plan.tags, "") {
 			_, suffix := route.SplitTag(tag)

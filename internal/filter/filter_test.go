@@ -118,6 +118,7 @@ func TestMutate(t *testing.T) {
 		{"mutate | convert a string", `{"a":[1.50,"-",{"b":1}]}`, `{"a":["1.50","-","{\"b\":1}"]}`},
 		{"mutate | rename a b | rename c d", `{"b":1,"a":2}`, `{"b":2}`},
 		{"mutate | add a x␣\"y | add b 1 | convert b integer", `{"b":"2"}`, `{"b":[2,1],"a":"x \"y"}`},
+		{"mutate | add a 2 | add b 3 | add a 4 | remove a", `{"a":1,"c":5}`, `{"c":5,"b":"3"}`},
 		{"mutate | remove a,b c", `{"a":1,"b":2,"c":3,"d":4}`, `{"d":4}`},
 	})
 }

@@ -49,11 +49,12 @@ func (f *jsonFilter) apply(r *record) error {
 		r.names = append(r.names, field.Name)
 	}
 	slices.SortFunc(r.names, bytes.Compare)
-	r.changed = true
-	r.removeIf(added, func(old event.Field) bool {
+	left := headerFields + len(slices.DeleteFunc(r.fields[headerFields:added], func(old event.Field) bool {
 		_, replaced := slices.BinarySearchFunc(r.names, old.Name, bytes.Compare)
-		return replaced || slices.ContainsFunc(f.remove, func(name string) bool { return string(old.Name) == name })
-	})
+		return replaced
+	}))
+	r.fields, r.changed = append(r.fields[:left], r.fields[added:]...), true
+	r.removeBefore(left, f.remove)
 	return nil
 }
 

@@ -56,13 +56,23 @@ func (r *record) eventType() string {
 	return r.lastType
 }
 
+// index returns the first position of a name at or after from, or -1.
+func (r *record) index(name string, from int) int {
+	for at := from; at < len(r.fields); at++ {
+		if string(r.fields[at].Name) == name {
+			return at
+		}
+	}
+	return -1
+}
+
 // find returns the position of a field, or -1. It joins the values of a repeated name into one list.
 func (r *record) find(name string) int {
-	named := func(f event.Field) bool { return string(f.Name) == name }
-	at := slices.IndexFunc(r.fields, named)
-	if at < headerFields || !slices.ContainsFunc(r.fields[at+1:], named) {
+	at := r.index(name, 0)
+	if at < headerFields || r.index(name, at+1) < 0 {
 		return at
 	}
+	named := func(f event.Field) bool { return string(f.Name) == name }
 	list := r.beginList()
 	for _, field := range r.fields[at:] {
 		if named(field) {
@@ -98,14 +108,19 @@ func (r *record) remove(names ...string) { r.removeBefore(len(r.fields), names) 
 
 // removeBefore removes the named fields that stand before end, and so spares those that a filter has just added.
 func (r *record) removeBefore(end int, names []string) {
-	r.removeIf(end, func(f event.Field) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return string(f.Name) == name })
-	})
-}
-
-func (r *record) removeIf(end int, unwanted func(event.Field) bool) {
-	if left := headerFields + len(slices.DeleteFunc(r.fields[headerFields:end], unwanted)); left < end {
-		r.fields, r.changed = append(r.fields[:left], r.fields[end:]...), true
+	for _, name := range names {
+		at := r.index(name, headerFields)
+		if at < 0 || at >= end {
+			continue
+		}
+		left := at
+		for _, field := range r.fields[at+1 : end] {
+			if string(field.Name) != name {
+				r.fields[left] = field
+				left++
+			}
+		}
+		r.fields, r.changed, end = append(r.fields[:left], r.fields[end:]...), true, left
 	}
 }
 

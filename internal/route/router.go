@@ -1,6 +1,7 @@
 package route
 
 import (
+	"bytes"
 	"errors"
 	"strings"
 
@@ -102,15 +103,15 @@ func (r *Router) lookUp(of names) *Way {
 	return way
 }
 
-// defaultTag is Event.DefaultTag, except that a type cannot choose a label or make a tag too long to carry.
+// defaultTag is Event.DefaultTag, without its search through the fields or its new string where those can be spared.
 func (r *Router) defaultTag(e event.Event) string {
-	eventType := e.Type()
-	if string(eventType) == event.BeaconType {
+	switch eventType := e.Type(); {
+	case string(eventType) == event.BeaconType && bytes.Contains(e.JSON, []byte(`_t":`)):
 		return e.DefaultTag()
-	}
-	if string(eventType) != r.lastType {
-		r.lastType = string(eventType)
-		r.lastTypeTag = strings.ReplaceAll(strings.ToValidUTF8(r.lastType[:min(len(r.lastType), maxNameSize)], ""), "@", "_")
+	case string(eventType) == event.BeaconType: // an access line whose arguments are not split yet
+		return event.BeaconTag(nil)
+	case string(eventType) != r.lastType:
+		r.lastType, r.lastTypeTag = string(eventType), e.DefaultTag()
 	}
 	return r.lastTypeTag
 }

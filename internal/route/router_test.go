@@ -115,6 +115,7 @@ func TestAnEventsOwnFieldsCannotChooseALabel(t *testing.T) {
 	for object, want := range map[string]string{
 		`{"type":"web","arg_t":["pageview","x"]}`:       "views web.pageview",
 		`{"type":"web","arg_t":"x@admin"}`:              "rest web.other",
+		`{"type":"web","args":"t=pageview"}`:            "rest web.other",
 		`{"type":"x@admin"}`:                            "rest x_admin",
 		`{"label":"@admin","tag":"web.pageview@admin"}`: "rest log",
 	} {
