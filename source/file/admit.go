@@ -30,7 +30,6 @@ func (s *scan) admitNew() {
 	generations := s.findGenerations()
 	candidates := slices.DeleteFunc(s.unclaimed(), func(c *candidate) bool { return c.path == "" && generations[c] == "" })
 	// Live files go first, so that a copy of one is known for what it is.
-	grown := map[string]bool{}
 	for _, live := range []bool{true, false} {
 		for _, c := range candidates {
 			family := cmp.Or(generations[c], s.familyOf(c, families))
@@ -38,11 +37,11 @@ func (s *scan) admitNew() {
 				continue
 			}
 			if t := s.admit(c, family, families[family]); t != nil {
-				families[family], grown[family] = append(families[family], t), true
+				families[family], s.unordered[family] = append(families[family], t), true
 			}
 		}
 	}
-	s.order(grown)
+	s.order()
 }
 
 // knownUntil returns up to when a log's generations are known, now that a new file has its name.
@@ -215,12 +214,12 @@ func repeats(c *candidate, text *content, ownGzip bool) (bool, error) {
 	return whole.verify(text) == nil, nil
 }
 
-// order renumbers the trails of the given families that have not been begun, oldest first and the
+// order renumbers the trails of unordered families that have not been begun, oldest first and the
 // live file last, so that a log's generations are read in the order they were written.
-func (s *scan) order(grown map[string]bool) {
+func (s *scan) order() {
 	var fresh []*trail
 	for _, t := range s.trails {
-		if t.Serial == 0 || grown[t.Family] && !t.buried() && t.untouched() {
+		if t.Serial == 0 || s.unordered[t.Family] && !t.buried() && t.untouched() {
 			fresh = append(fresh, t)
 		}
 	}

@@ -168,9 +168,8 @@ func (s *scan) move(t *trail, c *candidate) bool {
 	}
 	t.At, t.Stat, t.Gzipped = c.real, c.stat, c.gzipped
 	t.lost, t.Buried, t.active = false, time.Time{}, s.now
-	t.grow(seen, s.now)
+	s.grow(t, seen)
 	s.followed[c.stat.node] = true
-	s.state.put(t)
 	return true
 }
 

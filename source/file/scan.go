@@ -24,6 +24,8 @@ type scan struct {
 	found map[string]*candidate
 	// names caches the listings of folders.
 	names map[string][]os.DirEntry
+	// unordered is the families in which a generation has shown its first text.
+	unordered map[string]bool
 }
 
 // look brings the trails up to date with the disk, and starts trails for new files.
@@ -32,6 +34,7 @@ func (p *prospector) look(now time.Time) {
 	s := &scan{
 		prospector: p, now: now, first: p.scanned.IsZero(),
 		followed: make(map[node]bool, len(p.trails)), found: map[string]*candidate{}, names: map[string][]os.DirEntry{},
+		unordered: map[string]bool{},
 	}
 	p.firstScan = cmp.Or(p.firstScan, now)
 	p.earlierProblems, p.problems = p.problems, map[string]string{}
@@ -131,9 +134,19 @@ func (s *scan) update(t *trail, found stat) error {
 		s.suspect(t.Home, rotation{path: t.Path, Since: t.Stat.Modified})
 	}
 	t.Stat, t.stale = found, false
-	t.grow(seen, s.now)
-	s.state.put(t)
+	s.grow(t, seen)
 	return nil
+}
+
+// grow records a later look at a trail's text.
+func (s *scan) grow(t *trail, seen fingerprint) {
+	if t.Seen.Size == 0 {
+		s.unordered[t.Family] = true // an empty file's node may have passed to a later generation
+	}
+	if seen != t.Seen {
+		t.Before, t.Seen, t.active, t.flushed = t.Seen, seen, s.now, false
+	}
+	s.state.put(t)
 }
 
 func (s *scan) lose(t *trail) {

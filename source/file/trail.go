@@ -155,10 +155,3 @@ func (t *trail) drained() bool {
 
 // untouched reports whether reading has not begun.
 func (t *trail) untouched() bool { return t.Marked == 0 && t.Clock == 0 }
-
-// grow records a later look at the text.
-func (t *trail) grow(seen fingerprint, now time.Time) {
-	if seen != t.Seen {
-		t.Before, t.Seen, t.active, t.flushed = t.Seen, seen, now, false
-	}
-}
