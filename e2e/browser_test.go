@@ -24,8 +24,9 @@ type tab struct {
 	ctx context.Context
 }
 
-func newTab(t *testing.T) tab {
-	return tab{t, testserver.Chromium(t, chromedp.UserAgent(desktopChrome), chromedp.WindowSize(1280, 900), chromedp.Flag("accept-lang", "en-US"))}
+func newTab(t *testing.T, options ...chromedp.ExecAllocatorOption) tab {
+	options = append(options, chromedp.UserAgent(desktopChrome), chromedp.WindowSize(1280, 900), chromedp.Flag("accept-lang", "en-US"))
+	return tab{t, testserver.Chromium(t, options...)}
 }
 
 // during returns the same page for use in a subtest.

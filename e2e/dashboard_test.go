@@ -16,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/alogd/alogd/internal/esclient/estest"
+	"github.com/alogd/alogd/internal/pipeline"
 	"github.com/alogd/alogd/internal/testserver"
 )
 
@@ -168,6 +169,25 @@ func TestDashboardLoginBehindTheManualsProxy(t *testing.T) {
 	dashboard.shows(".login .primary", "Sign in")
 }
 
+func TestDashboardLoginOverTLS(t *testing.T) {
+	t.Setenv("ALOGD_ADMIN_PASSWORD", "open sesame")
+	certs := testserver.Certificates(t)
+	alogd := serveAtNoon(t, t.TempDir(), fmt.Sprintf("admin_tls: {cert: %s, key: %s}", certs.ServerCertFile, certs.ServerKeyFile))
+	dashboard := newTab(t, chromedp.IgnoreCertErrors)
+	dashboard.open(strings.Replace(alogd.AdminURL, "http:", "https:", 1))
+	dashboard.press("[type=password]", "open sesame"+kb.Enter)
+	dashboard.shows(".setup h2", "Start with one script tag")
+}
+
+func TestDashboardNamesEveryKindOfProblem(t *testing.T) {
+	words, err := os.ReadFile("../web/dashboard/src/text/en.ts")
+	require.NoError(t, err)
+	names := regexp.MustCompile(`(?s)problems: \{.*?\}`).Find(words)
+	for _, kind := range pipeline.ProblemKinds() {
+		assert.Contains(t, string(names), " "+kind+": ")
+	}
+}
+
 func TestDashboardSaysWhenItsNumbersCannotBeTrusted(t *testing.T) {
 	const visit, notice = "t=pageview&page=/", ".notice[role=status] p"
 	dir, redis := t.TempDir(), testserver.Redis(t)
@@ -198,7 +218,7 @@ func TestDashboardSaysWhenItsNumbersCannotBeTrusted(t *testing.T) {
 	dashboard.matches("[role=alert]", "alogd does not answer")
 	dashboard.shows(".notice.good")
 
-	alogd = serveAtNoon(t, dir, "key: another-collectors-key\ninputs: [{from: 'heartbeat:'}]", args...)
+	alogd = serveAtNoon(t, dir, "key: another-collectors-key\ninputs: [{from: 'heartbeat:', interval: 1h}]", args...)
 	alogd.Beacon(visit, "User-Agent: "+desktopChrome)
 	alogd.WaitEvents(4)
 	dashboard.open(alogd.AdminURL + "/?view=pipeline")

@@ -3,12 +3,15 @@ package e2e
 import (
 	"encoding/csv"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -65,6 +68,9 @@ func serveKnownTraffic(t *testing.T, output string) *daemon {
 			alogd.Beacon(query+"&site="+url.QueryEscape(visitor.site), "User-Agent: "+visitor.agent, fmt.Sprint("X-Forwarded-For: 203.0.113.", i+1))
 			sent++
 		}
+		for last := time.Now().UnixMilli(); time.Now().UnixMilli() == last; { // so that no two visitors' times are tied
+			runtime.Gosched()
+		}
 	}
 	alogd.WaitEvents(sent)
 	return alogd
@@ -74,14 +80,15 @@ func TestDashboardViews(t *testing.T) {
 	onBothStores(t, func(t *testing.T, output string) {
 		alogd := serveKnownTraffic(t, output)
 		dashboard := openDashboard(t, alogd.AdminURL)
-		for name, check := range map[string]func(tab, *daemon){
+		checks := map[string]func(tab, *daemon){
 			"overview": checkOverview, "performance": checkPerformance, "errors": checkErrors, "events": checkCustomEvents,
-			"explore": checkExplore, "filters": checkFilters, "options": checkOptions, "markup": checkMarkup, "addresses": checkOddAddresses,
-		} {
+			"explore": checkExplore, "filters": checkFilters, "options": checkOptions, "markup": checkMarkup, "addresses": checkAddresses,
+		}
+		for _, name := range slices.Sorted(maps.Keys(checks)) {
 			t.Run(name, func(t *testing.T) {
 				dashboard := dashboard.during(t)
 				dashboard.open(alogd.AdminURL + "/?site=shop")
-				check(dashboard, alogd)
+				checks[name](dashboard, alogd)
 			})
 		}
 	})
@@ -134,6 +141,8 @@ func checkPerformance(dashboard tab, _ *daemon) {
 func checkErrors(dashboard tab, _ *daemon) {
 	dashboard.click(viewLinks, "Errors")
 	dashboard.matches(rowsOf("All errors"), "^cart is undefined 2 2 .+\nout of memory 1 1 .+$")
+	dashboard.click(".sort", "First seen")
+	dashboard.shows(rowsOf("All errors")+" th", "out of memory", "cart is undefined")
 	dashboard.click(rowsOf("All errors")+" a", "cart is undefined")
 	dashboard.shows(cardOf("Latest stack")+"pre", "at addToCart")
 	dashboard.showsInAnyOrder(".occurrences .clip:not(.muted)", "shop/", "shop/item/1")
@@ -261,8 +270,10 @@ func checkMarkup(dashboard tab, _ *daemon) {
 	dashboard.shows("#planted, main img")
 }
 
-// checkOddAddresses edits the address by hand.
-func checkOddAddresses(dashboard tab, alogd *daemon) {
+// checkAddresses types in the manual's address, then some that are wrong.
+func checkAddresses(dashboard tab, alogd *daemon) {
+	dashboard.open(strings.Replace(dashboardManual(dashboard.t, "text"), "http://127.0.0.1:8081", alogd.AdminURL, 1))
+	dashboard.matches(rowsOf("Breakdown"), "^/item/:id 1 [^\n]+$")
 	for _, query := range []string{"view=constructor&range=1y&tz=Mars/Base&metric=constructor", "from=soon&tz=%2B08:00"} {
 		dashboard.open(alogd.AdminURL + "/?site=shop&" + query)
 		dashboard.shows(overviewTotals, "3", "6", "3", "3")

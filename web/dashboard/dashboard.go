@@ -1,6 +1,6 @@
 // Package dashboard holds the dashboard and its demo page, as static files that use the JSON API beside them.
 //
-// Their source is in src and public. After changing that, run "npm ci && npm run build" here and commit dist.
+// Their source is in src and public. After changing that, run "make web" and commit dist.
 package dashboard
 
 import (

@@ -29,6 +29,8 @@ function rowsOf({ by, scope, rows, more, missing }: Breakdown): Row[] {
   return more ? all.slice(0, rows.length) : all;
 }
 
+const titleOf = (field: string) => named(t.dimensions, field) ?? fieldName(field);
+
 function whyNoPage({ missing: { reasons } }: Breakdown): string | undefined {
   return reasons && [...reasons.map(({ reason, count }) => t.noPage[reason](whole(count))), t.noPageFix].join(" ");
 }
@@ -77,7 +79,7 @@ function AllRows({ parameters, onClose }: { parameters: Parameters; onClose(): v
   const loaded = useQuery<Breakdown>("breakdown", { ...parameters, limit: MAX_ROWS });
   const csv = apiAddress("breakdown", { ...selection(dashboard), ...parameters, limit: MAX_ROWS, format: "csv" });
   return (
-    <Dialog title={fieldName(String(parameters.by))} onClose={onClose}>
+    <Dialog title={titleOf(String(parameters.by))} onClose={onClose}>
       <div class="scroll">
         <Load of={loaded}>{(breakdown) => <BreakdownTable breakdown={breakdown} />}</Load>
       </div>
@@ -113,7 +115,7 @@ export function TopRows({ breakdown }: { breakdown: Breakdown }) {
 export function BreakdownCard({ by, scope }: { by: string; scope: string }) {
   const loaded = useQuery<Breakdown>("breakdown", { by, scope, limit: TOP_ROWS });
   return (
-    <Card title={named(t.dimensions, by) ?? fieldName(by)}>
+    <Card title={titleOf(by)}>
       <Load of={loaded}>{(breakdown) => <TopRows breakdown={breakdown} />}</Load>
     </Card>
   );

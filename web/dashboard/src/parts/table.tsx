@@ -28,15 +28,16 @@ interface Props<Row> {
   name: string;
   label(row: Row): string;
   note?(row: Row): string | undefined;
-  size(row: Row): number;
+  /** The length of the bar, given the name of the column that the rows are sorted by. */
+  size(row: Row, sortedBy?: string): number;
   /** What a click on the row filters by. */
   filters(row: Row): string[];
   columns: Column<NoInfer<Row>>[];
 }
 
 export function BarTable<Row>({ rows, name, label, note, size, filters, columns }: Props<Row>) {
-  const largest = Math.max(1, ...rows.map(size));
   const [sortedBy, setSortedBy] = useState(columns[0]?.name);
+  const largest = Math.max(...rows.map((row) => size(row, sortedBy))) || 1;
   const order = columns.find((column) => column.name === sortedBy)?.order;
   const sorted = order ? rows.toSorted((a, b) => order(b) - order(a)) : rows;
   return (
@@ -64,7 +65,7 @@ export function BarTable<Row>({ rows, name, label, note, size, filters, columns 
           return (
             <tr key={filters(row).join("\n")}>
               <th scope="row">
-                <div class="bar" style={{ "--share": `${(100 * size(row)) / largest}%` }}>
+                <div class="bar" style={{ "--share": `${(100 * size(row, sortedBy)) / largest}%` }}>
                   <FilterLink class="clip" title={label(row)} filters={filters(row)}>
                     {label(row)}
                   </FilterLink>

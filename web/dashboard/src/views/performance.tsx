@@ -200,7 +200,7 @@ function Rows({ timings, by }: { timings: Timings; by: string }) {
         rows={timings.rows}
         name={fieldName(by)}
         label={(row) => valueName(by, row.value)}
-        size={(row) => row.count}
+        size={(row, sortedBy) => row[percentiles.find((p) => p === sortedBy) ?? "count"] ?? 0}
         filters={(row) => [is(by, row.value)]}
         columns={[{ name: t.samples, cell: (row) => count(row.count), order: (row) => row.count }, ...columns]}
       />
