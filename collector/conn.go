@@ -60,8 +60,9 @@ func (c *fastConn) Read(p []byte) (int, error) {
 // Close first drains what a refused sender is still sending. Closing at once would reset the connection,
 // and the sender might never see why it was refused.
 func (c *fastConn) Close() error {
-	if tcp, ok := c.Conn.(*net.TCPConn); ok && c.unread && tcp.CloseWrite() == nil && tcp.SetReadDeadline(time.Now().Add(time.Second)) == nil {
-		_, _ = io.CopyN(io.Discard, tcp, 16<<20)
+	tcp, ok := c.Conn.(interface{ CloseWrite() error })
+	if ok && c.unread && tcp.CloseWrite() == nil && c.SetReadDeadline(time.Now().Add(time.Second)) == nil {
+		_, _ = io.CopyN(io.Discard, c.Conn, 16<<20)
 	}
 	return c.Conn.Close()
 }

@@ -1,0 +1,79 @@
+package beacon
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/alogd/alogd/event"
+)
+
+const (
+	longSecret = "0123456789hunter2abcdef"
+	masked     = `^masked-[0-9a-f]{16}$`
+)
+
+func TestSecretsAreInNeitherTheEventNorTheLine(t *testing.T) {
+	for _, r := range []request{
+		{cookies: "uid=u1; PHPSESSID=" + longSecret},
+		{cookies: "anything=" + longSecret},
+		{cookies: `auth="hunter2"`},
+		{cookies: "connect.sid=hunter2"},
+		{cookies: longSecret},
+		{args: "access_token=hunter2"},
+		{args: "userPass=hunter2"},
+		{args: "%74oken=hunter2"},
+		{args: "code=" + longSecret},
+		{args: "page=https://a.example/reset%3Ftoken%3Dhunter2%26x%3D1"},
+		{args: "page=/a%23id_token=hunter2"},
+		{args: "page=/a;jsessionid=hunter2"},
+		{args: "referrer=/login%3Fnext%3D%252Fb%253Fpassword%253Dhunter2"},
+		{referer: "https://a.example/?a=1&api_key=hunter2"},
+	} {
+		made, line := encode(t, newEncoder(t), r)
+		assert.NotContains(t, fmt.Sprint(made)+line, "hunter2", "%+v", r)
+		assert.Contains(t, line, "masked-")
+	}
+}
+
+func TestOrdinaryValuesAreLeftAlone(t *testing.T) {
+	made := eventOf(t, request{args: "sid=" + longSecret + "&passenger=2&code=404&author=me&page=/a%3Fq%3D1", cookies: "uid=u1"})
+	assert.Equal(t, fields{"sid": longSecret, "passenger": "2", "code": "404", "author": "me", "page": "/a?q=1"}, withPrefix("arg_", made))
+	assert.Equal(t, "u1", made["cookie_uid"])
+}
+
+func TestAMaskedValueIsGoodForGrouping(t *testing.T) {
+	maskOf := func(value string) any { return eventOf(t, request{cookies: "a=" + value})["cookie_a"] }
+	first := maskOf(longSecret)
+	assert.Regexp(t, masked, first)
+	assert.Equal(t, first, maskOf(longSecret))
+	assert.Equal(t, first, maskOf(fmt.Sprint(first)), "masked twice")
+	assert.NotEqual(t, first, maskOf(longSecret+"x"))
+
+	other, err := NewParser(DefaultOptions(), []byte("another key"))
+	require.NoError(t, err)
+	underOtherKey, _ := encode(t, other.NewEncoder(), request{cookies: "a=" + longSecret})
+	assert.NotEqual(t, first, underOtherKey["cookie_a"])
+	assert.NotEqual(t, eventOf(t, request{})["key_id"], underOtherKey["key_id"])
+}
+
+func TestKeepLiftsTheMask(t *testing.T) {
+	r := request{cookies: "a=" + longSecret + "; session=s", args: "token=t"}
+	made := eventOf(t, r, func(o *Options) { o.Cookies.Keep, o.Args.Keep = []string{"a"}, []string{"token"} })
+	assert.Subset(t, made, fields{"cookie_a": longSecret, "arg_token": "t"})
+	assert.Regexp(t, masked, made["cookie_session"])
+	assert.Equal(t, "s", eventOf(t, r, func(o *Options) { o.Cookies.Keep = []string{"*"} })["cookie_session"])
+}
+
+func TestSecretsInAnotherLogFormatsFieldsAreMasked(t *testing.T) {
+	const line = `{"@timestamp":"2025-01-01T00:00:00Z","url":"/","http_cookie":"sess=hunter2","authorization":"Basic hunter2",` +
+		`"request":"GET /?token=hunter2 HTTP/1.1","query":"password=hunter2"}`
+	var b event.Builder
+	_, err := newEncoder(t).BeginLine(&b, []byte(line), Place{})
+	require.NoError(t, err)
+	made := b.Finish()
+	assert.NotContains(t, string(made.JSON), "hunter2")
+	assert.Regexp(t, `^"GET /\?token=masked-\w+ HTTP/1.1"$`, string(made.Get("request")))
+}
