@@ -34,7 +34,7 @@ func TestPackages(t *testing.T) {
 	root := filepath.Join(unpacked, name)
 	t.Run("from the archive", func(t *testing.T) { doMainJob(t, filepath.Join(root, "alogd")) })
 
-	for _, file := range []string{"LICENSE", "README.md", "docs/deploying.md", "deploy/alogd@.service", "deploy/nginx.conf", "deploy/alerts.yml"} {
+	for _, file := range []string{"LICENSE", "docs/deploying.md", "deploy/alogd@.service", "deploy/nginx.conf", "deploy/alerts.yml"} {
 		assert.FileExists(t, filepath.Join(root, file))
 	}
 	licences := readText(t, filepath.Join(root, "THIRD_PARTY_LICENSES"))

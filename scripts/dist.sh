@@ -10,6 +10,7 @@ cd "$(dirname "$0")/.."
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 umask 022
+shopt -s nullglob
 
 # archive SUFFIX
 archive() {
