@@ -27,7 +27,9 @@ func replayCommand() *cobra.Command {
 		Args: cobra.MaximumNArgs(1),
 	}
 	line := newCommandLine(cmd)
-	cmd.Flags().StringArrayVar(&line.to, "to", nil, "the output `URL` that an import or export was given, to send its dead letters at once")
+	line.addTo()
+	cmd.Flags().Lookup("to").Usage = "the output `URL` that an import or export was given, to send its dead letters at once"
+	cmd.Flags().Lookup("routes").Usage = "routes `FILE` for the unmatched events of an import"
 	list := cmd.Flags().Bool("list", false, "print the dead letters as JSON lines, and send nothing")
 	reasons := cmd.Flags().Bool("reasons", false, "count the dead letters by reason, and send nothing")
 	discard := cmd.Flags().Bool("discard", false, "delete the dead letters of the named output or input, for good")
@@ -146,27 +148,37 @@ func (r replay) resend(ctx context.Context) error {
 	return err
 }
 
-// deliver sends what is pending in the folder of a command that may never run again. The folder keeps no password,
-// so this takes an output of the same name and address from the command line.
+// deliver finishes the replay in the folder of a command that may never run again.
 func (r replay) deliver(ctx context.Context, f usedFolder) error {
 	s := *r.settings
-	s.Routes, s.Outputs = "", nil
+	unmatched := r.owner == pipeline.Owner{} && slices.ContainsFunc(f.ledger.Inputs, func(in pipeline.InputLedger) bool { return in.Unmatched > 0 })
+	if !unmatched || s.Routes == "" {
+		if unmatched {
+			fmt.Fprintf(r.notes, "%s: its unmatched events wait for routes: run alogd replay with --config or --routes\n", f.command)
+		}
+		if s.Routes, s.Outputs = "", r.outputsWaitedFor(f); len(s.Outputs) == 0 {
+			return nil
+		}
+	}
+	return withProcess(ctx, &s, f.command, func(p *process) error {
+		p.pipeline.Visit()
+		return p.runAndReport(ctx, r.notes)
+	})
+}
+
+// outputsWaitedFor finds the outputs that have events pending among those of this command line, since a folder
+// keeps no password. The address must be the same too, or the default output might get another's events.
+func (r replay) outputsWaitedFor(f usedFolder) (outputs []config.Endpoint) {
 	for _, o := range f.ledger.Outputs {
 		if o.Pending == 0 || !o.Configured || o.Name != cmp.Or(r.into, r.owner.Output, o.Name) {
 			continue
 		}
 		same := func(e config.Endpoint) bool { return e.Name == o.Name && e.Address() == o.Address }
 		if at := slices.IndexFunc(r.settings.Outputs, same); at >= 0 {
-			s.Outputs = append(s.Outputs, r.settings.Outputs[at])
+			outputs = append(outputs, r.settings.Outputs[at])
 		} else {
 			fmt.Fprintf(r.notes, "%s: %d events wait for %s: run alogd replay with the --to or --config that %[1]s had\n", f.command, o.Pending, o.Address)
 		}
 	}
-	if len(s.Outputs) == 0 {
-		return nil
-	}
-	return withProcess(ctx, &s, f.command, func(p *process) error {
-		p.pipeline.Visit()
-		return p.runAndReport(ctx, r.notes)
-	})
+	return outputs
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -111,7 +112,7 @@ func whereabouts(address string, configured bool) string {
 	if !configured {
 		return strings.TrimSpace(address + " (removed)")
 	}
-	return address
+	return cmp.Or(address, "-")
 }
 
 func stageNotes(stage string, heartbeat *pipeline.Heartbeat, health pipeline.Health) (notes []string) {

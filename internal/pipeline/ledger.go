@@ -81,6 +81,9 @@ func (p *Pipeline) counts() Ledger {
 	for _, in := range p.inputs {
 		entry := in.ledger()
 		entry.Configured = p.configured(in.Source != nil || in.pushed, in.earlier)
+		if in.pushed && entry.Failing { // nothing tries again for an intake, so its failure lasts only as long as the cause
+			entry.Failing = p.Ready() != nil
+		}
 		if p.visiting {
 			entry.UntrustedProxy = in.earlier.UntrustedProxy
 		}

@@ -104,7 +104,7 @@ func (p *Pipeline) openLetters(dir string) (*spool.Spool, error) {
 func (p *Pipeline) KeepRunning() { p.endless = true }
 
 // Visit is for a command that opens the folder of a stopped process, and adds some of its outputs or none.
-// What is configured then stays as the last run had it, and nothing is routed.
+// What is configured then stays as the last run had it, and unmatched events wait unless it sets routes.
 func (p *Pipeline) Visit() { p.visiting = true }
 
 // configured reports whether an input or output is part of the configuration, given whether it was added.
@@ -132,7 +132,7 @@ func (p *Pipeline) Run(ctx context.Context) error {
 	for _, out := range p.fanout.outputs {
 		outputs.Go(func() error { return out.drain(phases{read: writeCtx, retry: ctx, write: writeCtx}) })
 	}
-	if !p.visiting {
+	if !p.visiting || p.fanout.routes.Load() != nil {
 		inputs.Go(func() error { return p.rerouteReleased(ctx) })
 	}
 	for _, in := range p.inputs {

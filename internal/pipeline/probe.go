@@ -11,7 +11,7 @@ const (
 	probeWait    = time.Second
 	probeTimeout = 15 * time.Second
 	// An answer is kept for probeThrift times as long as it took, within these bounds, so that asking stays cheap.
-	probeThrift    = 50
+	probeThrift    = 20
 	minProbeGap    = 2 * time.Second
 	maxProbeGap    = time.Minute
 	answerLifetime = 3 * maxProbeGap

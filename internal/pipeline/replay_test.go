@@ -106,7 +106,7 @@ func TestAReplayFreesAnOutputThatFullDeadLettersHaveStopped(t *testing.T) {
 		r.pass(time.Minute)
 		r.replay("", "") // the batch that was waiting for room
 		assert.Len(t, picky.held(), accepted)
-		assert.NoError(t, r.Ready())
+		assert.Empty(t, r.kinds())
 	})
 }
 
