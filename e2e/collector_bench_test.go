@@ -1,27 +1,25 @@
 package e2e
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
-	"runtime"
+	"slices"
 	"strconv"
 	"strings"
-	"sync/atomic"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
 	vegeta "github.com/tsenart/vegeta/v12/lib"
 
-	"github.com/alogd/alogd/internal/synth"
 	"github.com/alogd/alogd/internal/testserver"
 )
 
-// loggingNginx only answers and logs: the least that any set-up for alog does.
+// loggingNginx only answers and logs: the least that any set-up for alog does. It takes what follows "listen ADDRESS".
 const loggingNginx = `
 master_process off;
 error_log {{dir}}/error.log;
@@ -34,162 +32,222 @@ http {
 	access_log {{dir}}/access.log json buffer=64k flush=1s;
 	keepalive_requests 1000000000;
 	server {
-		listen {{addr}};
+		listen {{addr}} %s;
 		location = /t.gif { empty_gif; add_header Cache-Control no-store; }
 	}
 }`
 
-const (
-	benchConnections = 64
-	benchRounds      = 5
-	benchRoundTime   = 2 * time.Second
-	distinctBeacons  = 50_000
-)
+const benchRounds = 5
 
-// load sends beacons to a base URL for one round, and returns how many were answered.
-type load func(url string) int
+// contest is alogd, writing its events to a file, and nginx, both on the server's core.
+type contest struct {
+	b                  *testing.B
+	alogd              *daemon
+	nginx              *testserver.NginxServer
+	alogdURL, nginxURL string
+	// inFront are processes whose CPU counts as alogd's.
+	inFront []int
+}
+
+func newContest(b *testing.B, nginxListen string, args ...string) *contest {
+	c := &contest{b: b, nginx: testserver.Nginx(b, fmt.Sprintf(loggingNginx, nginxListen))}
+	pin(b, serverCore, c.nginx.PID())
+	c.alogd = prepare(b, b.TempDir(), append([]string{"serve", "--to", "file:events.json"}, args...)...)
+	c.alogd.Command = onCore(serverCore, c.alogd.Command...)
+	c.alogd.Start()
+	c.alogdURL, c.nginxURL = c.alogd.URL, c.nginx.URL
+	return c
+}
+
+// run reports the CPU per beacon of each side, over rounds that take turns.
+func (c *contest) run(toAlogd, toNginx load) {
+	b := c.b
+	var ours, theirs, ratios, rates []float64
+	answered := 0
+	for i := range benchRounds + 1 {
+		peer, _ := microsPerBeacon(b, []int{c.nginx.PID()}, func() int { return toNginx(c.nginxURL) })
+		own, count := microsPerBeacon(b, append(c.inFront, c.alogd.PID()), func() int { defer c.alogd.WaitDrained(); return toAlogd(c.alogdURL) })
+		if answered += count; i > 0 { // the first round warms up
+			ours, theirs, ratios = append(ours, own), append(theirs, peer), append(ratios, own/peer)
+			rates = append(rates, float64(count)/benchRoundTime.Seconds())
+		}
+		c.rotate()
+	}
+	require.GreaterOrEqual(b, c.alogd.Ledger().Outputs[0].Delivered, int64(answered))
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(median(ours), "alogd-µs")
+	b.ReportMetric(median(theirs), "nginx-µs")
+	b.ReportMetric(median(ratios), "x-nginx-cpu")
+	b.ReportMetric(median(rates), "beacons/s")
+	b.ReportMetric(peakRSS(b, c.alogd.PID()), "peak-MB")
+}
+
+// rotate keeps the page cache, and so the cost of a write, alike in every round.
+func (c *contest) rotate() {
+	require.NoError(c.b, os.Truncate(filepath.Join(c.nginx.Dir, "access.log"), 0))
+	require.NoError(c.b, os.Remove(filepath.Join(c.alogd.Dir, "events.json")))
+}
+
+func microsPerBeacon(b *testing.B, pids []int, round func() int) (micros float64, count int) {
+	used := func() (micros float64) {
+		for _, pid := range pids {
+			micros += float64(cpuTime(b, pid).Microseconds())
+		}
+		return micros
+	}
+	before := used()
+	count = round()
+	return (used() - before) / float64(count), count
+}
 
 // BenchmarkCollector compares the CPU per beacon of alogd, until the events are in a file, with that of nginx.
 func BenchmarkCollector(b *testing.B) {
-	for name, newLoad := range map[string]func(*testing.B, []vegeta.Target) load{"wrk": wrkLoad, "vegeta": vegetaLoad} {
-		b.Run(name, func(b *testing.B) {
-			nginx := testserver.Nginx(b, loggingNginx)
-			pin(b, serverCore, nginx.PID())
-			alogd := prepare(b, b.TempDir(), "serve", "--to", "file:events.json")
-			alogd.Command = onCore(serverCore, alogd.Command...)
-			alogd.Start()
-			round := newLoad(b, beaconTargets())
-
-			var ours, theirs, ratios, rates []float64
-			answered := 0
-			for i := range benchRounds + 1 {
-				peer, _ := microsPerBeacon(b, nginx.PID(), func() int { return round(nginx.URL) })
-				own, count := microsPerBeacon(b, alogd.PID(), func() int { defer alogd.WaitDrained(); return round(alogd.URL) })
-				if answered += count; i > 0 { // the first round warms up
-					ours, theirs, ratios = append(ours, own), append(theirs, peer), append(ratios, own/peer)
-					rates = append(rates, float64(count)/benchRoundTime.Seconds())
-				}
-				// Rotation keeps the page cache, and so the cost of a write, alike in every round.
-				require.NoError(b, os.Truncate(filepath.Join(nginx.Dir, "access.log"), 0))
-				require.NoError(b, os.Remove(filepath.Join(alogd.Dir, "events.json")))
+	b.Run("wrk", func(b *testing.B) {
+		round := wrkLoad(b, beaconTargets())
+		newContest(b, "").run(round, round)
+	})
+	b.Run("vegeta", func(b *testing.B) {
+		c := newContest(b, "")
+		round := vegetaLoad(b, beaconTargets())
+		c.run(round, round)
+	})
+	b.Run("5000-connections", func(b *testing.B) {
+		round := wrkLoadOver(b, beaconTargets(), 5000)
+		newContest(b, "backlog=4096").run(round, round)
+	})
+	b.Run("TLS", func(b *testing.B) {
+		certs, round := testserver.Certificates(b), wrkLoad(b, beaconTargets())
+		config := writeFile(b, b.TempDir(), "alogd.yml", fmt.Sprintf("tls: {cert: %q, key: %q}", certs.ServerCertFile, certs.ServerKeyFile))
+		c := newContest(b, fmt.Sprintf("ssl; ssl_protocols TLSv1.3; ssl_certificate %s; ssl_certificate_key %s", certs.ServerCertFile, certs.ServerKeyFile), "--config", config)
+		c.alogdURL, c.nginxURL = "https://"+c.alogd.Addr, "https://"+c.nginx.Addr
+		c.run(round, round)
+	})
+	// nginx cannot log a body, so it gets the same beacons one by one.
+	b.Run("POST-of-20", func(b *testing.B) {
+		const size = 20
+		singles := beaconTargets()
+		batches := wrkLoad(b, inBatches(b, singles, size))
+		newContest(b, "").run(func(url string) int { return size * batches(url) }, wrkLoad(b, singles))
+	})
+	b.Run("behind-nginx", func(b *testing.B) {
+		c, round := newContest(b, ""), wrkLoad(b, beaconTargets())
+		proxy := testserver.Proxy(b, c.alogd.Addr)
+		send(b, http.MethodGet, proxy.URL+"/healthz", "") // its worker has started
+		children, err := os.ReadFile(fmt.Sprintf("/proc/%[1]d/task/%[1]d/children", proxy.PID()))
+		require.NoError(b, err)
+		worker, err := strconv.Atoi(strings.TrimSpace(string(children)))
+		require.NoError(b, err)
+		pin(b, serverCore, worker)
+		c.alogdURL, c.inFront = proxy.URL, []int{worker}
+		c.run(round, round)
+	})
+	for _, shape := range requestShapes {
+		b.Run(shape.name, func(b *testing.B) {
+			targets := beaconTargets()
+			for i := range targets {
+				shape.change(&targets[i], i)
 			}
-			require.GreaterOrEqual(b, alogd.Ledger().Outputs[0].Delivered, int64(answered))
-			b.ReportMetric(0, "ns/op")
-			b.ReportMetric(median(ours), "alogd-µs")
-			b.ReportMetric(median(theirs), "nginx-µs")
-			b.ReportMetric(median(ratios), "x-nginx")
-			b.ReportMetric(median(rates), "beacons/s")
-			b.ReportMetric(peakRSS(b, alogd.PID()), "MB-RSS")
+			round := wrkLoad(b, targets)
+			newContest(b, "").run(round, round)
 		})
 	}
 }
 
-func microsPerBeacon(b *testing.B, pid int, round func() int) (micros float64, count int) {
-	before := cpuTime(b, pid)
-	count = round()
-	return float64((cpuTime(b, pid) - before).Microseconds()) / float64(count), count
-}
-
-// pin moves every thread of a running process to the given cores.
-func pin(t testing.TB, cores string, pid int) {
-	t.Helper()
-	output, err := exec.Command("taskset", "--all-tasks", "--pid", "--cpu-list", cores, strconv.Itoa(pid)).CombinedOutput()
-	require.NoError(t, err, string(output))
-}
-
-// beaconTargets returns varied requests. Each URL is only a path and a query.
-func beaconTargets() []vegeta.Target {
-	traffic, targets := synth.New(uint64(time.Now().UnixNano())), make([]vegeta.Target, distinctBeacons)
-	for i := range targets {
-		sent := traffic.Next(time.Now())
-		header := http.Header{
-			"Host": {sent.Host}, "User-Agent": {sent.UserAgent}, "Referer": {sent.Referer}, "X-Forwarded-For": {sent.ClientIP},
-			"Accept": {"image/avif,image/webp,image/*,*/*;q=0.8"}, "Accept-Encoding": {"gzip, deflate, br"}, "Accept-Language": {"en-US,en;q=0.9"},
-		}
-		if sent.Cookie != "" {
-			header.Set("Cookie", sent.Cookie)
-		}
-		targets[i] = vegeta.Target{Method: http.MethodGet, URL: "/t.gif?" + sent.Query, Header: header}
+// BenchmarkWholePath compares alogd with nginx logging and rsyslog then parsing that log's JSON, which is less work.
+func BenchmarkWholePath(b *testing.B) {
+	rsyslogd, round, c := testserver.Program(b, "rsyslogd"), wrkLoad(b, beaconTargets()), newContest(b, "")
+	var ours, theirs, ratios []float64
+	for range tailRounds {
+		own, _ := microsPerBeacon(b, []int{c.alogd.PID()}, func() int { defer c.alogd.WaitDrained(); return round(c.alogdURL) })
+		peer, _ := microsPerBeacon(b, []int{c.nginx.PID()}, func() int { return round(c.nginxURL) })
+		log, dir := filepath.Join(c.nginx.Dir, "access.log"), b.TempDir()
+		send(b, http.MethodGet, c.nginxURL+"/t.gif?"+lastWord, "")
+		require.Eventually(b, func() bool { return endsWithLastWord(log) }, patience, pollGap)
+		config := writeFile(b, dir, "rsyslog.conf", fmt.Sprintf(rsyslogTail, dir, log, rsyslogParse, rsyslogParsed, ""))
+		parsed := measureTail(b, dir, rsyslogd, "-n", "-f", config, "-i", filepath.Join(dir, "pid"))
+		peer += float64(parsed.cpu.Microseconds()) / float64(parsed.written)
+		ours, theirs, ratios = append(ours, own), append(theirs, peer), append(ratios, peer/own)
+		c.rotate()
 	}
-	return targets
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(median(ours), "alogd-µs")
+	b.ReportMetric(median(theirs), "nginx+rsyslog-µs")
+	b.ReportMetric(median(ratios), "x-less-cpu")
 }
 
-const wrkScript = `
-local requests, at = {}, 0
-function init(args)
-	for text in io.open(args[1]):read("*a"):gmatch("(.-\r\n\r\n)") do requests[#requests + 1] = text end
-end
-function request()
-	at = at % #requests + 1
-	return requests[at]
-end`
-
-// wrkLoad sends as fast as the server answers.
-func wrkLoad(b *testing.B, targets []vegeta.Target) load {
-	var requests strings.Builder
-	for _, target := range targets {
-		fmt.Fprintf(&requests, "GET %s HTTP/1.1\r\n", target.URL)
-		require.NoError(b, target.Header.Write(&requests))
-		requests.WriteString("\r\n")
-	}
-	dir := b.TempDir()
-	wrk, script, file := testserver.Program(b, "wrk"), writeFile(b, dir, "beacons.lua", wrkScript), writeFile(b, dir, "requests", requests.String())
-	return func(url string) int {
-		command := onCore(loadCore, wrk, "-t1", "-c", strconv.Itoa(benchConnections), "-d", benchRoundTime.String(), "-s", script, url, "--", file)
-		output, err := exec.Command(command[0], command[1:]...).CombinedOutput()
-		require.NoError(b, err, string(output))
-		require.NotRegexp(b, "Non-2xx|Socket errors", string(output))
-		count, err := strconv.Atoi(string(regexp.MustCompile(`(\d+) requests in`).FindSubmatch(output)[1]))
-		require.NoError(b, err)
-		return count
-	}
-}
-
-// vegetaLoad sends as fast as vegeta can on one core, which leaves the server idle between requests.
-func vegetaLoad(b *testing.B, targets []vegeta.Target) load {
-	attack := newAttack(b, targets)
-	return func(url string) int { return int(attack(url, 0).Requests) }
-}
-
-// newAttack returns a function that sends one round at a rate, or without pause if that is 0.
-func newAttack(b *testing.B, targets []vegeta.Target) func(url string, perSecond int) *vegeta.Metrics {
-	pin(b, loadCore, os.Getpid())
-	b.Cleanup(func() { pin(b, serverCore+","+loadCore, os.Getpid()) })
-	procs := runtime.GOMAXPROCS(1)
-	b.Cleanup(func() { runtime.GOMAXPROCS(procs) })
-	var next atomic.Int64
-	return func(url string, perSecond int) *vegeta.Metrics {
-		targeter := func(target *vegeta.Target) error {
-			*target = targets[int(next.Add(1))%len(targets)]
-			target.URL = url + target.URL
-			return nil
-		}
-		transport := &http.Transport{MaxIdleConnsPerHost: benchConnections}
-		defer transport.CloseIdleConnections()
-		attacker := vegeta.NewAttacker(vegeta.Client(&http.Client{Transport: transport}), vegeta.Workers(benchConnections), vegeta.MaxWorkers(benchConnections))
-		var metrics vegeta.Metrics
-		for result := range attacker.Attack(targeter, vegeta.Rate{Freq: perSecond, Per: time.Second}, benchRoundTime, "") {
-			metrics.Add(result)
-		}
-		metrics.Close()
-		require.Empty(b, metrics.Errors)
-		return &metrics
-	}
-}
-
-// BenchmarkLatency compares reply times at half of the rate that vegeta can reach.
+// BenchmarkLatency compares the 99th percentile of reply times, at half of the rate that vegeta can reach.
 func BenchmarkLatency(b *testing.B) {
-	nginx := testserver.Nginx(b, loggingNginx)
-	pin(b, serverCore, nginx.PID())
-	alogd := prepare(b, b.TempDir(), "serve", "--to", "file:events.json")
-	alogd.Command = onCore(serverCore, alogd.Command...)
-	alogd.Start()
-	attack := newAttack(b, beaconTargets())
-	rate := int(attack(alogd.URL, 0).Rate / 2)
-	for range 4 {
-		var a, n *vegeta.Metrics
-		x, _ := microsPerBeacon(b, nginx.PID(), func() int { n = attack(nginx.URL, rate); return int(n.Requests) })
-		y, _ := microsPerBeacon(b, alogd.PID(), func() int { a = attack(alogd.URL, rate); return int(a.Requests) })
-		b.Log(rate, x, y, n.Latencies.P50, a.Latencies.P50, n.Latencies.P99, a.Latencies.P99)
+	targets, c := beaconTargets(), newContest(b, "")
+	attack, flood := newAttack(b, targets), wrkLoad(b, targets)
+	rate, output := int(attack(c.alogdURL, 0).Rate/2), filepath.Join(c.alogd.Dir, "events.json")
+	millis, ratios := map[string][]float64{}, map[string][]float64{}
+	for range benchRounds {
+		peer := attack(c.nginxURL, rate).Latencies.P99.Seconds() * 1000
+		millis["nginx"] = append(millis["nginx"], peer)
+		measure := func(state string) {
+			own := attack(c.alogdURL, rate).Latencies.P99.Seconds() * 1000
+			millis[state], ratios[state] = append(millis[state], own), append(ratios[state], own/peer)
+		}
+		measure("up")
+		c.alogd.WaitDrained()
+		c.rotate()
+		require.NoError(b, os.Mkdir(output, 0o700)) // no file can be written in its place
+		flood(c.alogdURL)
+		measure("down")
+		backlog := c.alogd.Ledger().Outputs[0].Pending
+		require.NoError(b, os.Remove(output))
+		require.Eventually(b, func() bool { _, err := os.Stat(output); return err == nil }, patience, time.Millisecond)
+		measure("draining")
+		require.Positive(b, backlog)
+		c.alogd.WaitDrained()
+		c.rotate()
 	}
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(rate), "beacons/s")
+	for state := range millis {
+		b.ReportMetric(median(millis[state]), state+"-p99-ms")
+	}
+	for state := range ratios {
+		b.ReportMetric(median(ratios[state]), state+"-x-nginx")
+	}
+}
+
+var requestShapes = []struct {
+	name   string
+	change func(target *vegeta.Target, i int)
+}{
+	{"new-connections", func(t *vegeta.Target, _ int) { t.Header.Set("Connection", "close") }},
+	{"distinct-agents", func(t *vegeta.Target, i int) {
+		t.Header.Set("User-Agent", fmt.Sprint(t.Header.Get("User-Agent"), " App/", i))
+	}},
+	{"Chinese-titles", func(t *vegeta.Target, i int) {
+		t.URL += "&heading=" + url.QueryEscape(strings.Repeat("新品上市全场包邮限时特惠", 10)+strconv.Itoa(i))
+	}},
+	{"100-parameters", func(t *vegeta.Target, i int) {
+		for n := range 100 {
+			t.URL += fmt.Sprintf("&key%d=%d", n, i+n)
+		}
+	}},
+	{"4KB-of-cookies", func(t *vegeta.Target, i int) {
+		var cookies []string
+		for n := range 40 {
+			cookies = append(cookies, fmt.Sprintf("cookie%d=%090d", n, i))
+		}
+		t.Header.Set("Cookie", strings.Join(cookies, "; "))
+	}},
+}
+
+func inBatches(b *testing.B, singles []vegeta.Target, size int) (batches []vegeta.Target) {
+	for group := range slices.Chunk(singles, size) {
+		var queries []string
+		for _, single := range group {
+			queries = append(queries, strings.TrimPrefix(single.URL, "/t.gif?"))
+		}
+		body, err := json.Marshal(queries)
+		require.NoError(b, err)
+		header := group[0].Header.Clone()
+		header.Set("Content-Length", strconv.Itoa(len(body)))
+		batches = append(batches, vegeta.Target{Method: http.MethodPost, URL: "/t.gif", Header: header, Body: body})
+	}
+	return batches
 }
