@@ -67,12 +67,7 @@ func stretches(selected string, start, end int64, direction string) (parts []str
 	return parts
 }
 
-// firstPage returns the first selected events in a direction, ASC or DESC.
-func firstPage(ctx context.Context, conn *duck.Conn, selected, direction string, limit int) (events [][]byte, next string, err error) {
-	return firstPageOf(ctx, conn, []string{selected}, direction, limit)
-}
-
-// firstPageOf reads the parts of a selection in turn until the page is full.
+// firstPageOf reads the parts of a selection in turn, each in a direction, ASC or DESC, until the page is full.
 // It finds the keys first, so that the wide columns are read for the rows of the page alone.
 func firstPageOf(ctx context.Context, conn *duck.Conn, parts []string, direction string, limit int) (events [][]byte, next string, err error) {
 	var entries []entry

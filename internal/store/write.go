@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/alogd/alogd/event"
 	"github.com/alogd/alogd/internal/store/duck"
 	"github.com/alogd/alogd/sink"
@@ -140,29 +142,55 @@ func spans(entries []entry) []span {
 	return result
 }
 
+// minShare is how many events make it worth another core to split them into columns.
+const minShare = 4096
+
+// insert makes the rows in up to two shares at once, and adds them in order.
 func insert(conn *duck.Conn, batch event.Batch, entries []entry) (refused []sink.Failure, err error) {
-	if len(entries) == 0 {
-		return nil, nil
-	}
-	tables := map[string]*duck.Appender{}
-	for _, name := range []string{pageviewsTable, actionsTable, othersTable, piecesTable} {
-		if tables[name], err = conn.NewAppender(name); err != nil {
-			return nil, err
+	var shares []*share
+	for part := range slices.Chunk(entries, max(minShare, (len(entries)+1)/2)) {
+		next := &share{entries: part, tables: map[string]*duck.Appender{}}
+		for _, name := range allTables() {
+			if next.tables[name], err = conn.NewAppender(name); err != nil {
+				return nil, err
+			}
+			defer next.tables[name].Close()
 		}
-		defer tables[name].Close()
+		shares = append(shares, next)
 	}
-	row := newEncoder()
-	for _, e := range entries {
-		if err := row.split(batch[e.position]); err != nil {
-			refused = append(refused, sink.Failure{Position: e.position, Err: err})
-		} else if err := row.appendTo(tables, e.key, batch[e.position]); err != nil {
-			return nil, err
-		}
+	var workers errgroup.Group
+	for _, s := range shares {
+		workers.Go(func() error { return s.makeRows(batch) })
 	}
-	for _, table := range tables {
-		if err := table.Flush(); err != nil {
-			return nil, err
+	if err := workers.Wait(); err != nil {
+		return nil, err
+	}
+	for _, s := range shares {
+		refused = append(refused, s.refused...)
+		for _, table := range s.tables {
+			if err := table.Flush(); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return refused, nil
+}
+
+// share is one goroutine's part of a batch.
+type share struct {
+	entries []entry
+	tables  map[string]*duck.Appender
+	refused []sink.Failure
+}
+
+func (s *share) makeRows(batch event.Batch) error {
+	row := newEncoder()
+	for _, e := range s.entries {
+		if err := row.split(batch[e.position]); err != nil {
+			s.refused = append(s.refused, sink.Failure{Position: e.position, Err: err})
+		} else if err := row.appendTo(s.tables, e.key, batch[e.position]); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -14,8 +14,9 @@ const blockSize = 256 << 10
 
 // Appender adds rows to a table, within its connection's transaction. A column that is not set is NULL.
 // Each setter panics if the column has another type than it names.
+// Several appenders of one connection may set and end rows at once.
 type Appender struct {
-	db      *DB
+	conn    *Conn
 	handle  mapping.Appender
 	chunk   mapping.DataChunk
 	vectors []vector
@@ -30,7 +31,7 @@ type Appender struct {
 
 // NewAppender returns an appender, which must be closed.
 func (c *Conn) NewAppender(table string) (*Appender, error) {
-	a := &Appender{db: c.db, limit: int(mapping.VectorSize())}
+	a := &Appender{conn: c, limit: int(mapping.VectorSize())}
 	if mapping.AppenderCreateExt(c.handle, "", "", table, &a.handle) == mapping.StateError {
 		defer mapping.AppenderDestroy(&a.handle)
 		return nil, a.failure()
@@ -133,6 +134,8 @@ func (a *Appender) EndRow() error {
 
 func (a *Appender) appendChunk() error {
 	defer a.startChunk()
+	a.conn.appending.Lock()
+	defer a.conn.appending.Unlock()
 	mapping.DataChunkSetSize(a.chunk, mapping.IdxT(a.rows))
 	if mapping.AppendDataChunk(a.handle, a.chunk) == mapping.StateError {
 		return a.failure()
@@ -164,5 +167,5 @@ func (a *Appender) Close() {
 func (a *Appender) failure() error {
 	data := mapping.AppenderErrorData(a.handle)
 	defer mapping.DestroyErrorData(&data)
-	return a.db.failure(mapping.ErrorDataErrorType(data), mapping.ErrorDataMessage(data))
+	return a.conn.db.failure(mapping.ErrorDataErrorType(data), mapping.ErrorDataMessage(data))
 }

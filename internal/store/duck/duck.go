@@ -9,6 +9,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -52,6 +53,8 @@ func (db *DB) Broken() bool { return db.broken.Load() }
 type Conn struct {
 	db     *DB
 	handle mapping.Connection
+	// appending is held to hand over a chunk, since an appender that is full then flushes by itself.
+	appending sync.Mutex
 }
 
 // Connect opens a connection.
