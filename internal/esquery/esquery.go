@@ -68,7 +68,7 @@ func (b *Backend) inquire(ctx context.Context, selection query.Selection, fields
 		if err == nil {
 			err = work(q)
 		}
-		if attempt == startingAttempts || esclient.AsError(err).Status != http.StatusServiceUnavailable {
+		if attempt == startingAttempts || !mayBeStarting(err) {
 			return explain(err)
 		}
 		select {
@@ -77,6 +77,14 @@ func (b *Backend) inquire(ctx context.Context, selection query.Selection, fields
 			return ctx.Err()
 		}
 	}
+}
+
+// shardNotReady matches the refusals of a new shard, some of which come with a 404 or a 500.
+var shardNotReady = regexp.MustCompile(`illegal_index_shard_state|no_shard_available|shard_not_found`)
+
+func mayBeStarting(err error) bool {
+	refusal := esclient.AsError(err)
+	return refusal.Status == http.StatusServiceUnavailable || shardNotReady.MatchString(refusal.Error())
 }
 
 func (b *Backend) begin(ctx context.Context, selection query.Selection, fields []string) (*inquiry, error) {
