@@ -199,7 +199,7 @@ paths:
           required: true
           description: >-
             A beacon parameter, such as drt or lcp. For alog's timing hits, ask for timingValue by arg_timingVar.
-            The embedded store also measures any other parameter.
+            The embedded store also measures any other parameter, and Elasticsearch those in `numeric_fields`.
           schema: {type: string}
         - {name: by, in: query, description: "A field for rows, such as page, ua_browser or ua_device.", schema: {type: string}}
         - $ref: "#/components/parameters/from"
@@ -447,6 +447,50 @@ paths:
                   values: {type: array, items: {$ref: "#/components/schemas/Value"}}
         default: {$ref: "#/components/responses/Error"}
 
+  /status:
+    get:
+      operationId: status
+      summary: The ledger of this process, and what needs attention
+      description: "[operations.md](operations.md#status) explains each count and each kind of problem."
+      responses:
+        "200":
+          description: The ledger.
+          content:
+            application/json:
+              schema:
+                type: object
+                required: [version, key_id, started_at, inputs, outputs, behind, problems, access_log_dropped]
+                properties:
+                  version: {type: string}
+                  key_id: {type: string, description: The fingerprint of the key that visitors are hashed with.}
+                  started_at: {type: string, format: date-time}
+                  inputs: {type: array, items: {$ref: "#/components/schemas/Input"}}
+                  outputs: {type: array, items: {$ref: "#/components/schemas/Output"}}
+                  keys:
+                    type: array
+                    description: The keys of the recent events, where they can be queried.
+                    items:
+                      type: object
+                      required: [id, events, last_seen]
+                      properties:
+                        id: {type: string}
+                        events: {type: integer}
+                        last_seen: {type: string, format: date-time}
+                  behind: {type: boolean, description: True while a problem keeps events out of the destinations.}
+                  problems:
+                    type: array
+                    items:
+                      type: object
+                      required: [kind, message, fix]
+                      properties:
+                        kind: {type: string}
+                        input: {type: string}
+                        output: {type: string}
+                        message: {type: string}
+                        fix: {type: string}
+                  access_log_dropped: {type: integer, description: Access lines that could not be written.}
+        default: {$ref: "#/components/responses/Error"}
+
 components:
   securitySchemes:
     token: {type: http, scheme: bearer}
@@ -504,7 +548,9 @@ components:
 
   responses:
     Error:
-      description: 400 for a bad parameter, 404 for an unknown path, 503 if the events cannot be read, 504 past the time limit.
+      description: >-
+        400 for a bad parameter, 401 without the token or a login, 404 for an unknown path, 501 if no output can be
+        queried, 503 if the events cannot be read, 504 past the time limit.
       content:
         application/json:
           schema:
@@ -627,3 +673,57 @@ components:
         "@timestamp": {type: string, format: date-time}
         event_id: {type: string}
         type: {type: string}
+    Stage:
+      type: object
+      required: [name, configured, dead, rate, failing, failures]
+      properties:
+        name: {type: string}
+        address: {type: string, description: Without credentials.}
+        configured: {type: boolean, description: False for one that is known only from the data folder.}
+        dead: {type: integer, description: Dead letters.}
+        rate: {type: number, description: Events accepted or delivered a second.}
+        failing: {type: boolean}
+        failures: {type: integer}
+        last_error: {type: string}
+        last_error_at: {type: string, format: date-time}
+        heartbeat:
+          type: object
+          required: [at, delay_seconds]
+          properties:
+            at: {type: string, format: date-time}
+            delay_seconds: {type: number}
+    Input:
+      allOf:
+        - $ref: "#/components/schemas/Stage"
+        - type: object
+          description: accepted = routed + filtered + unmatched
+          required: [accepted, routed, filtered, unmatched, refused]
+          properties:
+            accepted: {type: integer}
+            routed: {type: integer}
+            filtered: {type: integer}
+            unmatched: {type: integer}
+            refused: {type: [object, "null"], description: Requests by reason., additionalProperties: {type: integer}}
+            lag: {type: integer, description: Events that a broker still holds.}
+            untrusted_proxy:
+              type: object
+              required: [address, requests]
+              properties:
+                address: {type: string}
+                requests: {type: integer}
+    Output:
+      allOf:
+        - $ref: "#/components/schemas/Stage"
+        - type: object
+          description: received = delivered + pending + dead
+          required: [received, delivered, pending, repeats, pending_seconds, spool_bytes, spool_limit, dead_bytes, dead_limit]
+          properties:
+            received: {type: integer}
+            delivered: {type: integer}
+            pending: {type: integer}
+            repeats: {type: integer, description: Delivered events that the destination already held.}
+            pending_seconds: {type: number, description: How long the oldest pending event has waited.}
+            spool_bytes: {type: integer}
+            spool_limit: {type: integer}
+            dead_bytes: {type: integer}
+            dead_limit: {type: integer}

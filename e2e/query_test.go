@@ -13,8 +13,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/santhosh-tekuri/jsonschema/v6"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/alogd/alogd/internal/esclient/estest"
 	"github.com/alogd/alogd/internal/testserver"
@@ -112,7 +114,8 @@ func TestQueriesReadWhatTheSettingsName(t *testing.T) {
 	for settings, events := range map[string]int{
 		both:                                 3,
 		both + "dashboard: {from: search}\n": 5,
-		fmt.Sprintf("dashboard: {from: %q}\n", cluster): 5,
+		fmt.Sprintf("dashboard: {from: %q}\n", cluster):                    5,
+		fmt.Sprintf("dashboard: {from: {to: %q, timeout: 1m}}\n", cluster): 5,
 	} {
 		alogd := start(t, dir, "serve", "--config", writeFile(t, dir, "alogd.yml", settings))
 		alogd.WaitEvents(events)
@@ -164,8 +167,7 @@ func TestQueryManuals(t *testing.T) {
 		require.NoError(t, err)
 		for _, block := range fenced.FindAllStringSubmatch(string(text), -1) {
 			if block[1] == "yaml" {
-				alogd := start(t, dir, "serve", "--config", writeFile(t, dir, "alogd.yml", block[2]))
-				alogd.Stop()
+				mustRun(t, dir, "check", "--offline", "--config", writeFile(t, dir, "alogd.yml", block[2]))
 			} else if strings.HasPrefix(block[2], "curl") {
 				commands = append(commands, block[2])
 			}
@@ -178,4 +180,21 @@ func TestQueryManuals(t *testing.T) {
 	shell.Dir = dir
 	output, err := shell.CombinedOutput()
 	require.NoError(t, err, string(output))
+}
+
+// TestStatusFitsOpenAPI covers the one route that package api, which checks the others, does not serve.
+func TestStatusFitsOpenAPI(t *testing.T) {
+	text, err := os.ReadFile("../docs/openapi.yaml")
+	require.NoError(t, err)
+	var description any
+	require.NoError(t, yaml.Unmarshal(text, &description))
+	compiler := jsonschema.NewCompiler()
+	require.NoError(t, compiler.AddResource("openapi", description))
+	schema, err := compiler.Compile("openapi#/paths/~1status/get/responses/200/content/application~1json/schema")
+	require.NoError(t, err)
+
+	alogd := start(t, t.TempDir(), "serve", "--to", "store:", "--to", "redis://"+testserver.FreeAddr(t))
+	alogd.Beacon("t=pageview")
+	eventually(t, func(c *assert.CollectT) { assert.NotEmpty(c, alogd.Ledger().Problems) })
+	assert.NoError(t, schema.Validate(alogd.answer("status")))
 }
