@@ -32,6 +32,7 @@ func TestPackages(t *testing.T) {
 	mustExec(t, unpacked, "tar", "-xzf", filepath.Join(clone, "dist", name+".tar.gz"))
 	require.NoError(t, os.RemoveAll(clone))
 	root := filepath.Join(unpacked, name)
+	assert.Equal(t, "alogd version v1.99.0\n", mustExec(t, "", filepath.Join(root, "alogd"), "--version"))
 	t.Run("from the archive", func(t *testing.T) { doMainJob(t, filepath.Join(root, "alogd")) })
 
 	for _, file := range []string{"LICENSE", "docs/deploying.md", "deploy/alogd@.service", "deploy/nginx.conf", "deploy/alerts.yml"} {
@@ -49,7 +50,6 @@ func TestPackages(t *testing.T) {
 }
 
 func doMainJob(t *testing.T, program string) {
-	assert.Equal(t, "alogd version v1.99.0\n", mustExec(t, "", program, "--version"))
 	d := prepare(t, t.TempDir(), "serve")
 	d.Command[0] = program
 	d.Start()

@@ -51,7 +51,7 @@ third_party_licences() {
 	fi
 }
 
-# shellcheck disable=SC2086 # several flags
-go build ${RELEASE_FLAGS--trimpath} -ldflags '-s -w' -o "$out/" ./cmd/alogd
+# The version comes from git, even where GOFLAGS turns that off.
+go build ${RELEASE_FLAGS--trimpath} -buildvcs=auto -ldflags '-s -w' -o "$out/" ./cmd/alogd
 cp LICENSE "$out/"
 third_party_licences >"$out/THIRD_PARTY_LICENSES"
