@@ -143,6 +143,7 @@ func TestMistakesWithBackupsAndExportsChangeNothing(t *testing.T) {
 	for args, want := range map[string]string{
 		"restore cut --data other":       "damaged or cut short",
 		"restore notes.txt --data other": "is not a backup",
+		"restore -":                      "save it to a file",
 		"backup new --data other":        "there is no embedded store",
 		"backup notes.txt":               "exists and is no backup",
 		"backup nowhere/new":             "write in nowhere",

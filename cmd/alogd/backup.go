@@ -71,6 +71,9 @@ func writeBackup(ctx context.Context, s *settings, w io.Writer) (count int64, er
 		return 0, err
 	}
 	count, err = backup.Write(ctx, w, store, key)
+	if err != nil && ctx.Err() != nil {
+		err = errors.New("interrupted: no backup was made")
+	}
 	return count, errors.Join(err, store.Close())
 }
 

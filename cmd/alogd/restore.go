@@ -29,6 +29,9 @@ func restoreCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if args[0] == "-" {
+			return errors.New("a backup is read twice, first to verify it, so it cannot come from standard input: save it to a file")
+		}
 		count, err := backup.Verify(ctx, args[0])
 		if err != nil {
 			return err

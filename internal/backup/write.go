@@ -5,8 +5,8 @@
 package backup
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"io"
 	"time"
 
@@ -36,7 +36,7 @@ func Write(ctx context.Context, w io.Writer, archive query.Archive, key string) 
 	if err != nil {
 		return 0, err
 	}
-	defer func() { err = errors.Join(err, compressor.Close()) }()
+	defer func() { err = cmp.Or(err, compressor.Close()) }()
 	if err := json.NewEncoder(compressor).Encode(Header{formatVersion, time.Now().UTC(), key}); err != nil {
 		return 0, err
 	}
