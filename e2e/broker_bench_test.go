@@ -104,7 +104,7 @@ func BenchmarkKafka(b *testing.B) {
 		l.move(l.spooled("kafka", topic.String(), 1), &output)
 		l.move(prepare(b, b.TempDir(), "index", "--from", topic.String(), "--to", "file:events.json"), &input)
 		same := []string{"-q", "-b", kafka.Addr, "-t", topic.Path[1:]}
-		l.moveWithKcat(&kcatInput, append(same, "-C", "-c", strconv.Itoa(brokerEvents), "-X", "fetch.queue.backoff.ms=1")...)
+		l.moveWithKcat(&kcatInput, append(same, "-C", "-c", strconv.Itoa(brokerEvents))...)
 		l.moveWithKcat(&kcatOutput, append(same, "-P", "-z", "snappy", "-X", "acks=all", "-l", l.path)...)
 	}
 	output.report(b, "output")

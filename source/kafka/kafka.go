@@ -58,6 +58,8 @@ type Source struct {
 
 	joining chan joined // not nil while a join is under way
 	session *session    // nil between generations
+	// failure is that of the last join or fetch. Silence after it is no sign of health.
+	failure error
 }
 
 type joined struct {
@@ -100,7 +102,6 @@ func (s *Source) Read(ctx context.Context, want source.Want) (source.Batch, erro
 		var (
 			fetches <-chan fetched
 			ended   <-chan struct{}
-			err     error
 		)
 		if s.session == nil {
 			s.startJoin()
@@ -110,21 +111,23 @@ func (s *Source) Read(ctx context.Context, want source.Want) (source.Batch, erro
 		}
 		select {
 		case result := <-s.joining:
-			s.joining, s.session, err = nil, result.session, result.err
+			s.joining, s.session, s.failure = nil, result.session, result.err
 		case result := <-fetches:
-			err = s.session.accept(result)
+			s.failure = s.session.accept(result)
 		case <-ended:
+			continue
 		case <-timer.C:
 			// With no time to wait, what has already been fetched still counts.
 			if len(fetches) == 0 {
-				return source.Batch{}, nil
+				return source.Batch{}, s.client.Explain("read from", s.failure)
 			}
 			timer.Reset(0)
+			continue
 		case <-ctx.Done():
 			return source.Batch{}, ctx.Err()
 		}
-		if err != nil {
-			return source.Batch{}, s.client.Explain("read from", err)
+		if s.failure != nil {
+			return source.Batch{}, s.client.Explain("read from", s.failure)
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/alogd/alogd/internal/brokertest"
+	"github.com/alogd/alogd/internal/testserver"
 	"github.com/alogd/alogd/source"
 )
 
@@ -213,4 +214,13 @@ func TestASilentBrokerHoldsUpNeitherReadNorClose(t *testing.T) {
 	_, err = s.Read(ctx, patient)
 	assert.ErrorIs(t, err, context.Canceled)
 	assert.NoError(t, s.Close())
+}
+
+func TestAFailureLastsUntilTheBrokerAnswers(t *testing.T) {
+	s := fixtureAt(t, testserver.FreeAddr(t), DefaultOptions()).open()
+	_, err := s.Read(t.Context(), patient)
+	for range 20 {
+		require.ErrorContains(t, err, "check that the broker is up")
+		_, err = s.Read(t.Context(), source.Want{Events: 1, Bytes: 1})
+	}
 }
