@@ -23,7 +23,7 @@ var goAccessJSON = []string{
 
 // BenchmarkImport compares an import into an empty store with GoAccess's report on the same log. Both may use every core.
 func BenchmarkImport(b *testing.B) {
-	const lines = 150_000
+	const lines = 300_000
 	goaccess, encoder := testserver.Program(b, "goaccess"), synth.NewEncoder(nil)
 	now := time.Now()
 	week := slices.Collect(synth.New(1).Spread(lines, now.AddDate(0, 0, -7), now))

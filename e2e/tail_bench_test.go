@@ -20,13 +20,13 @@ import (
 )
 
 const (
-	tailedLines = 400_000
+	tailedLines = 500_000
 	tailRounds  = 3
 	// lastWord stands in the last line of each log, so that its arrival shows the end of the work.
 	lastWord = "the-last-line"
 )
 
-// rsyslogTail takes the work folder, the input file, the action that parses if any, and the template's body.
+// rsyslogTail takes the work folder, the input file, the action that parses if any, the template's body, and the input's settings.
 // One worker keeps the lines in order.
 const rsyslogTail = `
 global(workDirectory=%[1]q maxMessageSize="64k")
@@ -34,7 +34,7 @@ main_queue(queue.workerThreads="1")
 module(load="imfile")
 module(load="mmjsonparse")
 template(name="out" type="list") { %[4]s }
-input(type="imfile" file=%[2]q tag="log" ruleset="ship")
+input(type="imfile" file=%[2]q tag="log" ruleset="ship" %[5]s)
 ruleset(name="ship") {
 	%[3]s
 	action(type="omfile" file="%[1]s/out.json" template="out" ioBufferSize="256k")
@@ -62,17 +62,27 @@ func BenchmarkTail(b *testing.B) {
 		require.NoError(b, err)
 		return line
 	})
-	for _, c := range []struct{ codec, action, template string }{{"plain", "", rsyslogWrapped}, {"nginx", rsyslogParse, rsyslogParsed}} {
-		b.Run(c.codec, func(b *testing.B) {
-			var ours, theirs, ratios, cpuRatios, memory []float64
+	traces := writeLog(b, tracedLines, appendStackTraceLine)
+	for _, c := range []struct {
+		name, log, settings     string
+		action, template, input string
+		lines, events           int
+	}{
+		{"plain", log, "codec: plain", "", rsyslogWrapped, "", tailedLines, tailedLines},
+		{"nginx", log, "codec: nginx", rsyslogParse, rsyslogParsed, "", tailedLines, tailedLines},
+		{"multiline", traces, "multiline: {pattern: '^[0-9]{4}-'}", "", rsyslogWrapped, `startmsg.regex="^[0-9]{4}-" escapeLF="off"`, tracedLines, tracedLines / traceLines},
+	} {
+		b.Run(c.name, func(b *testing.B) {
+			var ours, theirs, ratios, cpuRatios, memory, private []float64
 			for range tailRounds {
 				dir := b.TempDir()
-				config := writeFile(b, dir, "rsyslog.conf", fmt.Sprintf(rsyslogTail, dir, log, c.action, c.template))
+				config := writeFile(b, dir, "rsyslog.conf", fmt.Sprintf(rsyslogTail, dir, c.log, c.action, c.template, c.input))
 				peer := measureTail(b, dir, rsyslogd, "-n", "-f", config, "-i", filepath.Join(dir, "pid"))
-				own := measureShip(b, log, "codec: "+c.codec)
-				require.Equal(b, []int{tailedLines, tailedLines}, []int{peer.written, own.written})
-				ours, theirs, memory = append(ours, own.rate), append(theirs, peer.rate), append(memory, own.memory)
-				ratios, cpuRatios = append(ratios, own.rate/peer.rate), append(cpuRatios, float64(peer.cpu)/float64(own.cpu))
+				own := measureShip(b, c.log, c.settings)
+				require.Equal(b, []int{c.events, c.events}, []int{peer.written, own.written})
+				ours, theirs = append(ours, float64(c.lines)/own.seconds), append(theirs, float64(c.lines)/peer.seconds)
+				memory, private = append(memory, own.memory), append(private, own.private)
+				ratios, cpuRatios = append(ratios, peer.seconds/own.seconds), append(cpuRatios, float64(peer.cpu)/float64(own.cpu))
 			}
 			b.ReportMetric(0, "ns/op")
 			b.ReportMetric(median(ours), "lines/s")
@@ -80,8 +90,23 @@ func BenchmarkTail(b *testing.B) {
 			b.ReportMetric(median(ratios), "x-rate")
 			b.ReportMetric(median(cpuRatios), "x-less-cpu")
 			b.ReportMetric(median(memory), "peak-MB")
+			b.ReportMetric(median(private), "private-MB")
 		})
 	}
+}
+
+// Stack traces have short lines, so it takes more of them to outweigh start-up.
+const tracedLines, traceLines = 2_000_000, 10
+
+// appendStackTraceLine ends the log with the first line of a record, which completes the one that has lastWord.
+func appendStackTraceLine(line []byte, i int) []byte {
+	switch {
+	case i%traceLines == 0 || i == tracedLines-1:
+		return fmt.Appendf(line, "2025-01-01 00:00:00.%03d ERROR [worker-%d] com.shop.Orders - order %d failed\n", i%1000, i%7, i)
+	case i == tracedLines-2:
+		return fmt.Appendf(line, "\tat %s\n", lastWord)
+	}
+	return fmt.Appendf(line, "\tat com.shop.checkout.PaymentService.authorize%d(PaymentService.java:%d)\n", i%13, i%977)
 }
 
 // BenchmarkTailTransactions compares the CPU per line with 10,000 transactions open and with 10.
@@ -141,10 +166,12 @@ func writeLog(b *testing.B, lines int, appendLine func(line []byte, i int) []byt
 }
 
 type tailResult struct {
-	// rate is in lines read per second since the process began, and memory in MB.
-	rate, memory float64
-	cpu          time.Duration
-	written      int
+	// seconds count from the start of the process. memory is its peak, in MB.
+	seconds, memory float64
+	// private leaves out of memory the pages of the program and its libraries, which are the system's cache.
+	private float64
+	cpu     time.Duration
+	written int
 }
 
 func measureShip(b *testing.B, log, settings string) tailResult {
@@ -162,7 +189,12 @@ func measureTail(b *testing.B, dir string, command ...string) (result tailResult
 	began := time.Now()
 	require.NoError(b, cmd.Start())
 	require.Eventually(b, func() bool { return endsWithLastWord(out) }, patience, 2*time.Millisecond)
-	result = tailResult{rate: tailedLines / time.Since(began).Seconds(), memory: peakRSS(b, cmd.Process.Pid), cpu: cpuTime(b, cmd.Process.Pid)}
+	result = tailResult{seconds: time.Since(began).Seconds(), memory: peakRSS(b, cmd.Process.Pid), cpu: cpuTime(b, cmd.Process.Pid)}
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
+	require.NoError(b, err)
+	_, err = fmt.Sscanf(string(status[bytes.Index(status, []byte("RssAnon:")):]), "RssAnon: %f", &result.private)
+	require.NoError(b, err)
+	result.private *= 1024 / 1e6
 	_, _ = cmd.Process.Kill(), cmd.Wait()
 	written, err := os.ReadFile(out)
 	require.NoError(b, errors.Join(err, os.Remove(out)))

@@ -148,5 +148,11 @@ func FuzzLoad(f *testing.F) {
 		if err := config.Load(write(t, content), new(settings)); err != nil {
 			assert.ErrorContains(t, err, "a.yml")
 		}
+		file, _ := config.Read(write(t, content))
+		file.AssumeUnit("spool.workers", "0")
+		if file.Drop("second.workers") {
+			assert.False(t, file.Has("second.workers"))
+		}
+		_, _ = file.Endpoint("file:", nil)
 	})
 }

@@ -9,7 +9,6 @@ import (
 	"fmt"
 	"regexp"
 	"regexp/syntax"
-	"strings"
 	"time"
 
 	"github.com/dlclark/regexp2/v2"
@@ -24,6 +23,7 @@ type Regex struct {
 	backtracking *regexp2.Regexp
 	// literal is text that every match holds. Looking for it is far cheaper than running an engine.
 	literal []byte
+	words   words
 	source  string
 	gaveUp  func(error)
 }
@@ -35,7 +35,7 @@ func Compile(expression string, gaveUp func(error)) (*Regex, error) {
 	var err error
 	if r.linear, err = regexp.Compile(translated); err == nil {
 		tree, _ := syntax.Parse(translated, syntax.Perl) // it has just compiled
-		r.literal = requiredLiteral(tree)
+		r.literal, r.words = requiredLiteral(tree), wordsOf(tree)
 		return r, nil
 	}
 	if r.backtracking, err = regexp2.Compile(translated, regexp2.RE2); err != nil {
@@ -47,6 +47,9 @@ func Compile(expression string, gaveUp func(error)) (*Regex, error) {
 
 // Match reports whether text holds a match.
 func (r *Regex) Match(text []byte) bool {
+	if r.words != nil {
+		return r.words.match(text)
+	}
 	if r.linear != nil {
 		return bytes.Contains(text, r.literal) && r.linear.Match(text)
 	}
@@ -118,21 +121,4 @@ func (s Set) Match(text []byte) bool {
 		}
 	}
 	return false
-}
-
-func requiredLiteral(tree *syntax.Regexp) (longest []byte) {
-	switch tree.Op {
-	case syntax.OpLiteral:
-		// U+FFFD also matches any byte that is not UTF-8.
-		if text := string(tree.Rune); tree.Flags&syntax.FoldCase == 0 && !strings.Contains(text, "\uFFFD") {
-			return []byte(text)
-		}
-	case syntax.OpConcat, syntax.OpCapture, syntax.OpPlus:
-		for _, part := range tree.Sub {
-			if literal := requiredLiteral(part); len(literal) > len(longest) {
-				longest = literal
-			}
-		}
-	}
-	return longest
 }

@@ -49,6 +49,11 @@ func TestARunawayMatchIsGivenUp(t *testing.T) {
 
 // What Go can read by itself must keep its meaning through the translation and the literal search.
 func FuzzAgreesWithGo(f *testing.F) {
+	for _, expression := range []string{`ab`, `.*a.*?b.*`, `ab.*ba`, `a\n.*b`, `(?s)a.*b`, `a(?i)b`, `.*`} {
+		for _, text := range []string{"", "aba", "ab\xffba", "b a", "a\nb", "a\nxab", "aB"} {
+			f.Add(expression, text)
+		}
+	}
 	f.Add(`(ab)+c\x{FFFD}|\Q]\E`, "abc\xff")
 	f.Add(`[\p{L}\]]x{2}\u12`, "]xx")
 	f.Fuzz(func(t *testing.T, expression, text string) {

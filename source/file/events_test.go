@@ -1,6 +1,7 @@
 package file
 
 import (
+	"encoding/json"
 	"fmt"
 	"io"
 	"log/slog"
@@ -8,6 +9,7 @@ import (
 	"strings"
 	"testing"
 	"time"
+	"unicode/utf8"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -127,6 +129,34 @@ func TestNginxCodecFiltersOtherSitesAsAnImportDoes(t *testing.T) {
 	assert.Len(t, s.poll(), 1)
 	assert.Equal(t, 1, s.filtered)
 	assert.Empty(t, s.unreadable)
+}
+
+// Whatever a log holds, every event is valid JSON, and a restart at any byte changes none of the messages.
+func FuzzAnyTextWithAnyCodec(f *testing.F) {
+	f.Add("T1 begin\n at a\r\nT12 begin\n\xff\nT1 end\n", uint8(0), uint8(12))
+	f.Add(`{"a":[1,{"b":"\u9996"}],"path":"x","type":7}`+"\n{\n", uint8(1), uint8(9))
+	f.Add(`{"@timestamp":"2025-01-01T00:00:00Z","url":"/t.gif","args":"t=%u"}`+"\nx\n", uint8(2), uint8(70))
+	settings := [][]func(*Options){{threads, stackTraces}, {func(o *Options) { o.Codec = codecJSON }}, {nginxCodec(f)}}
+	f.Fuzz(func(t *testing.T, content string, choice, cut uint8) {
+		read := func(parts ...string) []string {
+			s := newShipper(t, settings[int(choice)%len(settings)]...)
+			s.group[0].BufferSize = 100
+			var events event.Batch
+			s.write("app.log", "first\n") // so that the file is not taken for a compressed one
+			for _, part := range parts {
+				s.write("app.log", part)
+				events = append(events, s.after(0)...)
+				s.kill()
+			}
+			events = append(events, s.after(time.Hour)...)
+			for _, e := range events {
+				require.True(t, json.Valid(e.JSON) && utf8.Valid(e.JSON), "%q", e.JSON)
+			}
+			return messages(events)
+		}
+		at := min(int(cut), len(content))
+		require.Equal(t, read(content), read(content[:at], content[at:]))
+	})
 }
 
 func TestGlobsAndExcludedFiles(t *testing.T) {
