@@ -1,6 +1,6 @@
 # Build from the repository's root: docker build -f deploy/Dockerfile -t alogd .
 
-FROM golang:1.26.8-bookworm AS build
+FROM golang:1.26.10-bookworm AS build
 WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download

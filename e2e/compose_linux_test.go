@@ -3,6 +3,7 @@ package e2e
 import (
 	"encoding/json"
 	"fmt"
+	"go/version"
 	"io"
 	"maps"
 	"net/http"
@@ -63,8 +64,9 @@ func TestComposeFile(t *testing.T) {
 func TestDockerfile(t *testing.T) {
 	dockerfile := readText(t, "../deploy/Dockerfile")
 	// Go's image refuses to fetch another toolchain.
-	goVersion := regexp.MustCompile(`(?m)^go (\S+)`).FindStringSubmatch(readText(t, "../go.mod"))[1]
-	assert.Contains(t, dockerfile, "FROM golang:"+goVersion+"-")
+	needed := regexp.MustCompile(`(?m)^go (\S+)`).FindStringSubmatch(readText(t, "../go.mod"))[1]
+	pinned := regexp.MustCompile(`FROM golang:([\d.]+)`).FindStringSubmatch(dockerfile)[1]
+	assert.GreaterOrEqual(t, version.Compare("go"+pinned, "go"+needed), 0)
 	assert.Regexp(t, `(?m)^USER [1-9]\d*:`, dockerfile)
 	assert.Contains(t, strings.Fields(readText(t, "../.dockerignore")), ".env")
 }
