@@ -60,7 +60,7 @@ func roleOf(arg string) role {
 type nameCache map[string]*name
 
 func (c nameCache) remember(raw []byte, n *name) *name {
-	const maxNames, maxNameLen = 512, 128
+	const maxNames, maxNameLen = 2048, 128
 	n.key = event.NewKey(n.field)
 	if len(c) == maxNames {
 		clear(c)

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"strconv"
 	"unsafe"
-
-	"github.com/zeebo/xxh3"
 )
 
 // DefaultMaxDepth is how deep objects and lists may nest, the event itself included.
@@ -161,9 +159,14 @@ func (b *Builder) key(prefix string, name []byte) {
 }
 
 func (b *Builder) appendKey(prefix string, name []byte) {
-	start := len(b.buf)
-	b.buf = appendKey(b.buf, prefix, name)
-	b.names.add(xxh3.Hash(b.buf[start:]))
+	hash, plain := hashName(name)
+	if start := len(b.buf); plain && prefix == "" {
+		b.buf = append(append(append(b.buf, ',', '"'), name...), '"', ':')
+	} else {
+		b.buf = appendKey(b.buf, prefix, name)
+		hash = hashKey(b.buf[start:])
+	}
+	b.names.add(hash)
 }
 
 func unreserved(name []byte) []byte {

@@ -1,10 +1,6 @@
 package event
 
-import (
-	"bytes"
-
-	"github.com/zeebo/xxh3"
-)
+import "bytes"
 
 // Key is a field's name, prepared once for use in many events.
 type Key struct {
@@ -15,7 +11,25 @@ type Key struct {
 // NewKey prepares a name.
 func NewKey(name string) Key {
 	text := appendKey(nil, "", unreserved(bytesOf(name)))
-	return Key{string(text), xxh3.Hash(text)}
+	return Key{string(text), hashKey(text)}
+}
+
+// hashName also reports whether the name needs no escaping. Names are short, so one plain loop for both is fastest.
+func hashName(name []byte) (hash uint64, plain bool) {
+	plain = true
+	for _, c := range name {
+		if hash = hash*257 + uint64(c); c-' ' >= 0x80-' ' || c == '"' || c == '\\' {
+			plain = false
+		}
+	}
+	hash *= 0x9e3779b97f4a7c15 // spreads it over all bits
+	return hash ^ hash>>32, plain
+}
+
+// hashKey hashes the name in what appendKey wrote.
+func hashKey(key []byte) uint64 {
+	hash, _ := hashName(key[len(`,"`) : len(key)-len(`":`)])
+	return hash
 }
 
 func appendKey(dst []byte, prefix string, name []byte) []byte {
