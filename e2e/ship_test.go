@@ -63,7 +63,7 @@ logging:
 filebeat:
   idle_timeout: "100ms"
   buffer_size: 64
-  network_timeout: "5s"
+  network_timeout: "3s"
   prospectors:
   - tail_files: false
     paths: ["logs/**/*.log"]
@@ -84,7 +84,10 @@ filebeat:
 func TestShipReadsEveryKeyOfAJfilebeatFile(t *testing.T) {
 	dir := t.TempDir()
 	address, received := lumberjackPeer(t)
-	config := writeFile(t, dir, "filebeat.yml", fmt.Sprintf(everyJfilebeatKey, testserver.FreeAddr(t), address))
+	silent, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer silent.Close()
+	config := writeFile(t, dir, "filebeat.yml", fmt.Sprintf(everyJfilebeatKey, silent.Addr(), address))
 	long := "0502:" + strings.Repeat("x", 100)
 	text, err := simplifiedchinese.GBK.NewEncoder().String("0502:|T1|转发\n 数据\nnoise\n0502:|T12|DEBUG keep\n0502:|T1|DEBUG\n0502:|T1|Server response\n" + long + "\n")
 	require.NoError(t, err)
@@ -99,7 +102,7 @@ func TestShipReadsEveryKeyOfAJfilebeatFile(t *testing.T) {
 	assert.Equal(t, "alogd: logging to own/beat.log\n", stderr)
 	own, err := os.ReadFile(filepath.Join(dir, "own", "beat.log"))
 	require.NoError(t, err)
-	assert.Contains(t, string(own), "connection refused", "the first host is down")
+	assert.Contains(t, string(own), "was silent for network_timeout (3s)")
 
 	mustRun(t, dir, "ship", "--config", config, "--once")
 	assert.Len(t, received(), len(events))

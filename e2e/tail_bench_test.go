@@ -20,7 +20,8 @@ import (
 )
 
 const (
-	tailedLines = 500_000
+	// tailedLines is a multiple of the 40,000 lines in which 10,000 transactions begin and end.
+	tailedLines = 480_000
 	tailRounds  = 3
 	// lastWord stands in the last line of each log, so that its arrival shows the end of the work.
 	lastWord = "the-last-line"

@@ -143,6 +143,7 @@ transactionline.patterns: ["${COUNT} -> ${thread}"]
 
 func FuzzLoad(f *testing.F) {
 	f.Add("spool: &s {workers: 2}\nsecond: {<<: [*s]}\noutputs: [{to: 'redis://a,b/0?x=1', <<: *s}, 'file:a']")
+	f.Add("-")
 	f.Add("? [a]\n: b\nfields: {<<: x}\nsites: ${A:-b}")
 	f.Fuzz(func(t *testing.T, content string) {
 		if err := config.Load(write(t, content), new(settings)); err != nil {

@@ -90,6 +90,9 @@ func (s Section) Endpoint(address string, defaults map[string]string) (e Endpoin
 	if s.node == nil {
 		return e, errors.New("a list has an empty item: remove its dash")
 	}
+	if s.node.Kind != yaml.MappingNode {
+		return e, s.origin.notMapping(s.node, "")
+	}
 	node := &yaml.Node{Kind: yaml.MappingNode, Line: s.node.Line, Content: slices.Clone(s.node.Content)}
 	add := func(name, value string) {
 		node.Content = append(node.Content, textNode(name, node.Line), textNode(value, node.Line))

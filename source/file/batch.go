@@ -13,12 +13,8 @@ import (
 	"github.com/alogd/alogd/source"
 )
 
-const (
-	// maxRead bounds the reading for one batch, which matters when most lines are filtered out or held.
-	maxRead = 8 << 20
-	// maxBatch is well below what an output takes at once, so that reused buffers are all about full.
-	maxBatch = 512 << 10
-)
+// maxRead bounds the reading for one batch, which matters when most lines are filtered out or held.
+const maxRead = 8 << 20
 
 // buffers is the memory of one batch's events.
 type buffers struct {
@@ -48,7 +44,7 @@ type progress struct {
 
 // fill reads the round's trails in turn until the batch is full. It returns no batch if nothing moved.
 func (s *Source) fill(want source.Want) source.Batch {
-	want.Events, want.Bytes = max(want.Events, 1), min(max(want.Bytes, 1), maxBatch)
+	want.Events, want.Bytes = max(want.Events, 1), max(want.Bytes, 1)
 	b := &batch{buffers: s.buffers.Get(), from: s, want: want}
 	b.builder.Reset()
 	b.events = b.events[:0]
