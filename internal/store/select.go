@@ -109,8 +109,8 @@ func alternatives(filter query.Filter, pages query.PageRules) []string {
 		case filter.Field == query.PageField && slices.ContainsFunc(pages, func(r query.PageRule) bool { return r.String() == value }):
 			conditions = append(conditions, column+" = "+duck.Text(value), pageName(pages)+" = "+duck.Text(value))
 		case isSingle && shared != column:
-			// The first test is far cheaper, and few rows pass it.
-			conditions = append(conditions, "contains("+shared+", "+duck.Text(value)+") AND "+column+" = "+duck.Text(value))
+			// The first test is far cheaper, and few rows pass it. With AND, DuckDB would choose the order.
+			conditions = append(conditions, "CASE WHEN contains("+shared+", "+duck.Text(value)+") THEN "+column+" = "+duck.Text(value)+" END")
 		case isSingle:
 			conditions = append(conditions, column+" = "+duck.Text(value))
 		default:
