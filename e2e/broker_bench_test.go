@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"bytes"
-	"crypto/rand"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -127,24 +126,27 @@ func BenchmarkRedis(b *testing.B) {
 	input.report(b, "input")
 }
 
-// BenchmarkIndexer moves events from a topic to the search server, once that is warm.
+// BenchmarkIndexer moves events from a topic to the search server. The first of them only warm both up.
 func BenchmarkIndexer(b *testing.B) {
-	const warmUpRounds = 2
+	const warmUp, total = 200_000, 600_000
 	topic, search := brokertest.NewTopic(testserver.Kafka(b).Addr).String(), testserver.OpenSearch(b, testserver.Heap("2g"))
-	l := newBacklog(b, 100_000)
-	l.move(l.spooled("kafka", topic, 1), new(moveCosts))
-	var indexer moveCosts
-	var shares []float64
-	for range warmUpRounds + brokerRounds {
-		indices, before := newDailyIndices(b, search), cpuTime(b, search.PID())
-		l.move(prepare(b, b.TempDir(), "index", "--from", topic+"?group="+rand.Text(), "--to", indices.To), &indexer)
-		indices.waitCount(len(l.events))
-		serverMicros := float64((cpuTime(b, search.PID()) - before).Microseconds()) / float64(len(l.events))
-		shares = append(shares, 100*indexer.micros[len(shares)]/serverMicros)
+	mustRun(b, b.TempDir(), "generate", "--count", strconv.Itoa(total), "--span", "10m", "--to", topic)
+	indices := newDailyIndices(b, search)
+	indexer := start(b, b.TempDir(), "index", "--from", topic, "--to", indices.To)
+	deliver := func(count int64) (delivered int64) {
+		require.Eventually(b, func() bool { delivered = indexer.Ledger().Outputs[0].Delivered; return delivered >= count }, patience, 10*pollGap)
+		return delivered
 	}
-	warm := moveCosts{indexer.micros[warmUpRounds:], indexer.rates[warmUpRounds:]}
-	warm.report(b, "indexer")
-	b.ReportMetric(median(shares[warmUpRounds:]), "%-of-server-cpu")
+	events := int(total - deliver(warmUp))
+	began, ownBefore, serverBefore := time.Now(), cpuTime(b, indexer.PID()), cpuTime(b, search.PID())
+	deliver(total)
+	indices.waitCount(total)
+	own, server := cpuTime(b, indexer.PID())-ownBefore, cpuTime(b, search.PID())-serverBefore
+	var costs moveCosts
+	costs.add(events, own, time.Since(began))
+	costs.report(b, "indexer")
+	b.ReportMetric(100*own.Seconds()/server.Seconds(), "%-of-server-cpu")
+	b.ReportMetric(peakRSS(b, indexer.PID()), "MB-RSS")
 }
 
 // BenchmarkStartWithALargeSpool times a start after SIGKILL up to the first beacon, with the output down.
