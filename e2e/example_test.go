@@ -93,10 +93,10 @@ func TestExampleShipperAndIndexer(t *testing.T) {
 	}
 }
 
-// TestRoutingManualRuns saves each block that begins with a file's name, and runs each console block.
+// TestManualRuns saves each block that begins with a file's name, and runs each console block.
 // A command must print what follows it, in which ... stands for any text.
-func TestRoutingManualRuns(t *testing.T) {
-	for _, page := range []string{"routing.md", "logstash.md"} {
+func TestManualRuns(t *testing.T) {
+	for _, page := range []string{"routing.md", "logstash.md", "operations.md"} {
 		text, err := os.ReadFile(filepath.Join("../docs", page))
 		require.NoError(t, err)
 		dir, commands := copyOfExamples(t), 0

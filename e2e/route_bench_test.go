@@ -61,11 +61,11 @@ func BenchmarkFilters(b *testing.B) {
 	var ours, theirs, ratios, cpuRatios []float64
 	for range tailRounds {
 		dir := b.TempDir()
-		config := writeFile(b, dir, "rsyslog.conf", fmt.Sprintf(rsyslogTail, dir, log, rsyslogParse, rsyslogParsed))
+		config := writeFile(b, dir, "rsyslog.conf", fmt.Sprintf(rsyslogTail, dir, log, rsyslogParse, rsyslogParsed, ""))
 		peer := measureTail(b, dir, rsyslogd, "-n", "-f", config, "-i", filepath.Join(dir, "pid"))
 		require.Equal(b, tailedLines, peer.written)
 		rate, micros := measureFilters(b, generatorLine, tailedLines)
-		ours, theirs, ratios = append(ours, rate), append(theirs, peer.rate), append(ratios, rate/peer.rate)
+		ours, theirs, ratios = append(ours, rate), append(theirs, tailedLines/peer.seconds), append(ratios, rate*peer.seconds/tailedLines)
 		cpuRatios = append(cpuRatios, float64(peer.cpu.Microseconds())/tailedLines/micros)
 	}
 	b.ReportMetric(0, "ns/op")
