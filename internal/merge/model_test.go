@@ -170,7 +170,7 @@ func drawModel(t *rapid.T) *model {
 			Negate:   new(rapid.Bool().Draw(t, "negate")),
 			Match:    rapid.SampledFrom([]string{"after", "before"}).Draw(t, "match"),
 			MaxLines: 3,
-			Timeout:  rapid.SampledFrom([]time.Duration{5, 50}).Draw(t, "timeout") * time.Millisecond,
+			Timeout:  rapid.SampledFrom([]time.Duration{5 * time.Millisecond, 50 * time.Millisecond}).Draw(t, "timeout"),
 		}
 	}
 	return m

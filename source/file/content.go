@@ -79,8 +79,10 @@ func (c *content) ReadAt(p []byte, offset int64) (n int, err error) {
 	}
 	skipped, err := io.CopyN(io.Discard, c.inflater, offset-c.inflated)
 	// io.ReadFull would give the same error for the end of the text and for a file that is cut off.
-	for read := 0; n < len(p) && err == nil; n += read {
+	for n < len(p) && err == nil {
+		var read int
 		read, err = c.inflater.Read(p[n:])
+		n += read
 	}
 	if c.inflated += skipped + int64(n); n == len(p) {
 		return n, nil

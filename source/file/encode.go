@@ -130,17 +130,18 @@ func (e *encoder) beginLog(b *event.Builder, t *trail, record merge.Record) {
 		}
 	}
 	if !adopted {
+		hasPath, hasHostname, hasOffset = false, false, false
 		b.Begin(event.NewID(when, e.seed), e.eventType)
 		b.Put(messageKey, record.Text)
 	}
 	// What a JSON line says of itself is left as it is.
-	if !e.ownPath && !(adopted && hasPath) {
+	if !e.ownPath && !hasPath {
 		b.PutString(pathKey, t.Path)
 	}
-	if e.hostname != "" && !(adopted && hasHostname) {
+	if e.hostname != "" && !hasHostname {
 		b.PutString(hostnameKey, e.hostname)
 	}
-	if !e.ownOffset && !(adopted && hasOffset) {
+	if !e.ownOffset && !hasOffset {
 		b.AddInt("offset", record.Offset)
 	}
 }

@@ -3,6 +3,7 @@ package file
 import (
 	"bytes"
 	"compress/gzip"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -125,7 +126,7 @@ func (s *shipper) after(pause time.Duration) (events event.Batch) {
 	for batch := s.next(); batch.Commit != nil; batch = s.next() {
 		events = append(events, cloned(batch.Events)...)
 		s.unreadable, s.filtered = append(s.unreadable, batch.Unreadable...), s.filtered+batch.Filtered
-		require.NoError(s.t, batch.Commit(nil)) //nolint:staticcheck // a commit does not use its context
+		require.NoError(s.t, batch.Commit(context.Background()))
 	}
 	return events
 }

@@ -126,7 +126,7 @@ func isCopiedShort(t *trail, c *candidate) bool {
 	if t.text != nil || !c.rotatedFrom(t) || c.stat.Modified < t.Stat.Modified-int64(time.Minute) {
 		return false
 	}
-	if !(t.Seen.telling() && c.sharesHead(t.Seen)) && (t.Before.Size == 0 || !c.sharesHead(t.Before)) {
+	if (!t.Seen.telling() || !c.sharesHead(t.Seen)) && (t.Before.Size == 0 || !c.sharesHead(t.Before)) {
 		return false
 	}
 	whole, err := c.measure()

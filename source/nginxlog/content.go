@@ -44,8 +44,10 @@ func openContent(file io.Reader) (*content, error) {
 // It takes what one read gives, so that lines from a slow pipe are not kept waiting.
 func (c *content) advance() (err error) {
 	c.offset, c.block = c.end(), c.block[:0]
-	for n := 0; err == nil && (len(c.block) == 0 || c.end() < markSize); c.block = c.block[:len(c.block)+n] {
+	for err == nil && (len(c.block) == 0 || c.end() < markSize) {
+		var n int
 		n, err = c.text.Read(c.block[len(c.block):cap(c.block)])
+		c.block = c.block[:len(c.block)+n]
 	}
 	return err
 }
