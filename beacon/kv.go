@@ -59,7 +59,8 @@ func (e *Encoder) SplitQuery(query []byte, separators string) (Pairs, error) {
 // in double quotes. It is not decoded, and is masked as an argument of that name would be.
 func (e *Encoder) SplitText(text []byte, separators string) (Pairs, error) {
 	e.beginPairs()
-	for start, end := 0, 0; start < len(text); start = end + 1 {
+	var end int
+	for start := 0; start < len(text); start = end + 1 {
 		end = indexOfAny(text, start, separators)
 		equals := indexOfByte(text[:end], start, '=')
 		if equals == start || equals >= end-1 {

@@ -65,7 +65,7 @@ func outcome(t *testing.T, object string, filters ...string) string {
 	if err != nil {
 		return err.Error()
 	}
-	header := before[:strings.Index(before, `"type":"log"`)] + `"type":"log"`
+	header := strings.SplitAfter(before, `"type":"log"`)[0]
 	rest, kept := strings.CutPrefix(string(result.JSON), header)
 	require.True(t, kept, "%s", result.JSON)
 	return "{" + regexp.MustCompile(`masked-[0-9a-f]+`).ReplaceAllString(strings.TrimPrefix(rest, ","), "MASKED")

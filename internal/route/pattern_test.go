@@ -63,7 +63,7 @@ func randomPattern(random *rand.Rand, depth int) (text string, plain []string) {
 		if part == "{" {
 			left, lefts := randomPattern(random, depth+1)
 			right, rights := randomPattern(random, depth+1)
-			part, choices = "{"+left+","+right+"}", append(lefts, rights...)
+			part, choices = "{"+left+","+right+"}", slices.Concat(lefts, rights)
 		}
 		var longer []string
 		for _, start := range plain {
