@@ -2,6 +2,7 @@ package collector
 
 import (
 	"context"
+	"net/netip"
 	"testing"
 	"time"
 
@@ -27,7 +28,7 @@ func BenchmarkCollect(b *testing.B) {
 	for i := range requests {
 		sent := traffic.Next(time.Now())
 		requests[i] = request{
-			method: []byte("GET"), path: []byte("/t.gif"), query: []byte(sent.Query), peer: c.endpointsOf("127.0.0.1:1", "127.0.0.1:2"),
+			method: []byte("GET"), path: []byte("/t.gif"), query: []byte(sent.Query), peer: c.endpointsOf(netip.IPv6Loopback(), netip.IPv6Loopback()),
 			host: []byte(sent.Host), agent: []byte(sent.UserAgent), referer: []byte(sent.Referer),
 			cookies: []byte(sent.Cookie), forwardedFor: []byte(sent.ClientIP),
 		}

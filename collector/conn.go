@@ -6,6 +6,9 @@ import (
 	"time"
 )
 
+// acceptPause is the wait for a descriptor to become free.
+const acceptPause = 50 * time.Millisecond
+
 type fastListener struct {
 	net.Listener
 	collector *Collector
@@ -15,13 +18,14 @@ func (l fastListener) Accept() (net.Conn, error) {
 	for {
 		conn, err := l.Listener.Accept()
 		if err == nil {
-			return &fastConn{Conn: conn, endpoints: l.collector.endpointsOf(conn.RemoteAddr().String(), conn.LocalAddr().String())}, nil
+			remote, local := withoutPort(conn.RemoteAddr().String()), withoutPort(conn.LocalAddr().String())
+			return &fastConn{Conn: conn, endpoints: l.collector.endpointsOf(remote, local)}, nil
 		}
 		// fasthttp would stop serving for good when file descriptors run out.
 		if passing, ok := err.(interface{ Temporary() bool }); !ok || !passing.Temporary() {
 			return nil, err
 		}
-		time.Sleep(50 * time.Millisecond)
+		time.Sleep(acceptPause)
 	}
 }
 
@@ -60,7 +64,7 @@ func (c *fastConn) Read(p []byte) (int, error) {
 // Close first drains what a refused sender is still sending. Closing at once would reset the connection,
 // and the sender might never see why it was refused.
 func (c *fastConn) Close() error {
-	tcp, ok := c.Conn.(interface{ CloseWrite() error })
+	tcp, ok := c.Conn.(*net.TCPConn)
 	if ok && c.unread && tcp.CloseWrite() == nil && c.SetReadDeadline(time.Now().Add(time.Second)) == nil {
 		_, _ = io.CopyN(io.Discard, c.Conn, 16<<20)
 	}

@@ -69,25 +69,7 @@ func (p *poller) setAlarm(at time.Time) {
 	_ = p.file.SetReadDeadline(at) // it fails only once closed, which wait reports
 }
 
-// watch returns a second descriptor for conn, which Go's own poller knows nothing of.
-func (p *poller) watch(conn net.Conn) (socket, error) {
-	system, ok := conn.(*net.TCPConn)
-	if !ok {
-		return 0, errors.ErrUnsupported
-	}
-	raw, err := system.SyscallConn()
-	if err != nil {
-		return 0, err
-	}
-	var fd int
-	if closed := raw.Control(func(original uintptr) { fd, err = unix.FcntlInt(original, unix.F_DUPFD_CLOEXEC, 0) }); closed != nil || err != nil {
-		return 0, errors.Join(closed, err)
-	}
-	if err := p.control(unix.EPOLL_CTL_ADD, socket(fd)); err != nil {
-		return 0, errors.Join(err, unix.Close(fd))
-	}
-	return socket(fd), nil
-}
+func (p *poller) watch(s socket) error { return p.control(unix.EPOLL_CTL_ADD, s) }
 
 // unwatch gives the socket back to Go.
 func (p *poller) unwatch(s socket) (net.Conn, error) {
@@ -114,6 +96,21 @@ func (p *poller) close() error { return p.file.Close() }
 // socket is a descriptor that never blocks. Its calls bypass the scheduler, which would otherwise
 // keep waking a thread to see whether they have.
 type socket int32
+
+// duplicate returns a second descriptor for conn, which Go's own poller knows nothing of.
+func duplicate(conn net.Conn) (socket, error) {
+	system, ok := conn.(syscall.Conn)
+	if !ok {
+		return 0, errors.ErrUnsupported
+	}
+	raw, err := system.SyscallConn()
+	if err != nil {
+		return 0, err
+	}
+	var fd int
+	closed := raw.Control(func(original uintptr) { fd, err = unix.FcntlInt(original, unix.F_DUPFD_CLOEXEC, 0) })
+	return socket(fd), errors.Join(closed, err)
+}
 
 func (s socket) read(into []byte) (int, unix.Errno) { return s.call(unix.SYS_READ, into) }
 

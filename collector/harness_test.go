@@ -159,20 +159,8 @@ func startServer(t *testing.T, via adapter, change func(*setup)) *server {
 	return s
 }
 
-// opaqueListener hides that its connections are sockets, so that no loop can take them.
+// opaqueListener hides that it is a socket, so that no loop can accept from it.
 type opaqueListener struct{ net.Listener }
-
-func (l opaqueListener) Accept() (net.Conn, error) {
-	conn, err := l.Listener.Accept()
-	if err != nil {
-		return nil, err
-	}
-	type halfCloser interface {
-		net.Conn
-		CloseWrite() error
-	}
-	return struct{ halfCloser }{conn.(*net.TCPConn)}, nil
-}
 
 // client writes requests as they are given, which http.Client would not.
 type client struct {

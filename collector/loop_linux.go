@@ -63,19 +63,22 @@ func (c *Collector) newLoop(passOn func(net.Conn)) (*loop, error) {
 	}, err
 }
 
-// take reports whether the loop now serves the connection. If so, the caller closes its own descriptor.
-func (l *loop) take(conn *fastConn) bool {
-	patience := l.Limits.RequestTime
-	if conn.idle {
-		patience = l.Limits.IdleTime
-	}
+// add serves the socket from now on, or closes it if the loop has ended.
+func (l *loop) add(s socket, peer *endpoints, patience time.Duration) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	socket, err := l.poller.watch(conn.Conn)
-	if err == nil {
-		l.conns[socket] = &loopConn{socket: socket, endpoints: conn.endpoints, expires: time.Now().Add(patience)}
+	if l.poller.watch(s) != nil {
+		l.poller.hangUp(s)
+		return false
 	}
-	return err == nil
+	l.conns[s] = &loopConn{socket: s, endpoints: peer, expires: time.Now().Add(patience)}
+	return true
+}
+
+// takeBack reports whether the loop serves the connection again. If so, the caller closes its own descriptor.
+func (l *loop) takeBack(conn *fastConn) bool {
+	s, err := duplicate(conn.Conn)
+	return err == nil && l.add(s, conn.endpoints, l.Limits.IdleTime)
 }
 
 // run returns once the poller is closed.
@@ -141,7 +144,7 @@ func (l *loop) readBeacon(conn *loopConn) bool {
 	if l.head.Read(l.buffered) != nil || l.buffered.Buffered() > 0 || !r.readFast(&l.head, conn.endpoints) {
 		delete(l.conns, conn.socket)
 		if general, err := l.poller.unwatch(conn.socket); err == nil {
-			go l.passOn(&fastConn{Conn: general, endpoints: conn.endpoints, begun: bytes.Clone(l.received[:size]), takeBack: l.take})
+			go l.passOn(&fastConn{Conn: general, endpoints: conn.endpoints, begun: bytes.Clone(l.received[:size]), takeBack: l.takeBack})
 		}
 		return false
 	}

@@ -3,25 +3,39 @@ package collector
 import (
 	"errors"
 	"net"
+	"net/netip"
+	"os"
 	"runtime"
 	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
 )
 
 // loops shares a listener's connections among one loop per core.
 // It is itself the listener for the connections that the loops pass on.
 type loops struct {
 	net.Listener
-	all      []*loop
-	passedOn chan net.Conn
-	running  sync.WaitGroup
-	stop     sync.Once
-	// ended is closed, after err is set, when the listener has failed or was closed.
+	// listening is a second descriptor for the listener. Accepting from that keeps a socket out of Go's poller.
+	listening *os.File
+	all       []*loop
+	passedOn  chan net.Conn
+	running   sync.WaitGroup
+	stop      sync.Once
+	// ended is closed when no more connections are accepted.
 	ended chan struct{}
-	err   error
 }
 
-func (c *Collector) behindLoops(listener net.Listener) (net.Listener, error) {
+// listenFast puts loops before fasthttp, if the listener's socket can be reached.
+func (c *Collector) listenFast(listener net.Listener) (_ net.Listener, err error) {
+	tcp, ok := listener.(*net.TCPListener)
+	if !ok {
+		return fastListener{listener, c}, nil
+	}
 	l := &loops{Listener: listener, passedOn: make(chan net.Conn), ended: make(chan struct{})}
+	if l.listening, err = tcp.File(); err != nil {
+		return nil, err
+	}
 	for range runtime.GOMAXPROCS(0) {
 		one, err := c.newLoop(l.passOn)
 		if err != nil {
@@ -36,17 +50,36 @@ func (c *Collector) behindLoops(listener net.Listener) (net.Listener, error) {
 
 func (l *loops) shareOut() {
 	defer close(l.ended)
-	for turn := 0; ; turn++ {
-		var conn net.Conn
-		if conn, l.err = l.Listener.Accept(); l.err != nil {
-			return
-		}
-		if fast := fastConnOf(conn); l.all[turn%len(l.all)].take(fast) {
-			_ = conn.Close() // the loop has its own descriptor
-		} else {
-			l.passOn(conn)
+	var (
+		fd     int
+		remote unix.Sockaddr
+		failed error
+	)
+	accept := func(listening uintptr) bool {
+		fd, remote, failed = unix.Accept4(int(listening), unix.SOCK_NONBLOCK|unix.SOCK_CLOEXEC)
+		return !errors.Is(failed, unix.EAGAIN)
+	}
+	raw, _ := l.listening.SyscallConn() // it fails only for a nil file
+	for turn := 0; raw.Read(accept) == nil; turn++ {
+		switch {
+		case failed == nil:
+			local, _ := unix.Getsockname(fd) // without it the event has no host
+			one := l.all[turn%len(l.all)]
+			one.add(socket(fd), one.endpointsOf(addrOf(remote), addrOf(local)), one.Limits.RequestTime)
+		case !errors.Is(failed, unix.ECONNABORTED) && !errors.Is(failed, unix.EINTR):
+			time.Sleep(acceptPause)
 		}
 	}
+}
+
+func addrOf(address unix.Sockaddr) netip.Addr {
+	switch address := address.(type) {
+	case *unix.SockaddrInet4:
+		return netip.AddrFrom4(address.Addr)
+	case *unix.SockaddrInet6:
+		return netip.AddrFrom16(address.Addr)
+	}
+	return netip.Addr{}
 }
 
 func (l *loops) passOn(conn net.Conn) {
@@ -62,14 +95,14 @@ func (l *loops) Accept() (net.Conn, error) {
 	case conn := <-l.passedOn:
 		return conn, nil
 	case <-l.ended:
-		return nil, l.err
+		return nil, net.ErrClosed
 	}
 }
 
 // Close returns once every beacon that a loop has read is answered.
 func (l *loops) Close() (err error) {
 	l.stop.Do(func() {
-		err = l.Listener.Close()
+		err = errors.Join(l.listening.Close(), l.Listener.Close())
 		for _, one := range l.all {
 			err = errors.Join(err, one.poller.close())
 		}

@@ -4,5 +4,7 @@ package collector
 
 import "net"
 
-// behindLoops leaves every connection to fasthttp: the loops need epoll.
-func (*Collector) behindLoops(listener net.Listener) (net.Listener, error) { return listener, nil }
+// listenFast leaves every connection to fasthttp: the loops need epoll.
+func (c *Collector) listenFast(listener net.Listener) (net.Listener, error) {
+	return fastListener{listener, c}, nil
+}

@@ -26,7 +26,7 @@ func (c *Collector) serveHTTP(rw http.ResponseWriter, req *http.Request) {
 	r := &w.request
 	*r = request{
 		method: []byte(req.Method), path: []byte("/" + chi.URLParam(req, "*")), query: []byte(req.URL.RawQuery),
-		host: []byte(req.Host), peer: c.endpointsOf(req.RemoteAddr, local),
+		host: []byte(req.Host), peer: c.endpointsOf(withoutPort(req.RemoteAddr), withoutPort(local)),
 	}
 	headSize := len(req.RequestURI)
 	for name, values := range req.Header {

@@ -20,13 +20,14 @@ type endpoints struct {
 	remote, local []byte
 }
 
-func (c *Collector) endpointsOf(remote, local string) *endpoints {
-	bare := func(hostPort string) netip.Addr {
-		addrPort, _ := netip.ParseAddrPort(hostPort) // a Unix socket has no address
-		return addrPort.Addr().Unmap().WithZone("")
-	}
-	peer := bare(remote)
-	return &endpoints{trusted: c.Parser.Trusts(peer), remote: peer.AppendTo(nil), local: bare(local).AppendTo(nil)}
+func (c *Collector) endpointsOf(remote, local netip.Addr) *endpoints {
+	remote, local = remote.Unmap(), local.Unmap()
+	return &endpoints{trusted: c.Parser.Trusts(remote), remote: remote.AppendTo(nil), local: local.AppendTo(nil)}
+}
+
+func withoutPort(hostPort string) netip.Addr {
+	addrPort, _ := netip.ParseAddrPort(hostPort) // a Unix socket has no address
+	return addrPort.Addr().WithZone("")
 }
 
 // joined is a header that may come in several lines.

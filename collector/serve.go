@@ -13,11 +13,11 @@ import (
 // With a TLS configuration it speaks HTTPS, with HTTP/2.
 func (c *Collector) Serve(ctx context.Context, listener net.Listener, secure *tls.Config) error {
 	if secure == nil {
-		others, err := c.behindLoops(fastListener{listener, c})
+		fast, err := c.listenFast(listener)
 		if err != nil {
 			return errors.Join(err, listener.Close())
 		}
-		return httpserve.Run(ctx, c.newFastServer(), others)
+		return httpserve.Run(ctx, c.newFastServer(), fast)
 	}
 	server := httpserve.New(c.Handler(), c.Log)
 	server.ReadTimeout, server.WriteTimeout = c.Limits.RequestTime, 2*c.Limits.RequestTime

@@ -135,7 +135,7 @@ func BenchmarkCollector(b *testing.B) {
 		send(b, http.MethodGet, proxy.URL+"/healthz", "") // its worker has started
 		children, err := os.ReadFile(fmt.Sprintf("/proc/%[1]d/task/%[1]d/children", proxy.PID()))
 		require.NoError(b, err)
-		worker, err := strconv.Atoi(strings.TrimSpace(string(children)))
+		worker, err := strconv.Atoi(strings.Fields(string(children))[0])
 		require.NoError(b, err)
 		pin(b, serverCore, worker)
 		c.alogdURL, c.inFront = proxy.URL, []int{worker}
