@@ -57,7 +57,7 @@ dist:
 	scripts/dist.sh $(DIST) $(PLATFORMS)
 
 bench:
-	go test -p 1 ./e2e ./sink/elastic -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h
+	go test -p 1 ./e2e ./sink/elastic ./source/beats ./sink/beats -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h
 
 # Sends the beacons of deploy/vegeta.txt to a running collector, which stores them under the site load.test.
 load: $(VEGETA)
