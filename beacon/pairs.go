@@ -105,7 +105,8 @@ func (e *Encoder) cookieName(raw []byte) *name {
 // It notes in argEdits what the access line must not show.
 func (e *Encoder) readArgs(query []byte) error {
 	limit := e.parser.options.MaxParams
-	for start, end, count := 0, 0, 0; start < len(query); start = end + 1 {
+	var end int
+	for start, count := 0, 0; start < len(query); start = end + 1 {
 		end = indexOfByte(query, start, '&')
 		equals := indexOfByte(query[:end], start, '=')
 		if equals >= end-1 {
@@ -134,7 +135,8 @@ func (e *Encoder) readArgs(query []byte) error {
 // readCookies takes any bytes for a value: browsers send JSON and UTF-8 that the RFC forbids.
 // It notes in cookieEdits what the access line must not show.
 func (e *Encoder) readCookies(header []byte) {
-	for start, end := 0, 0; start < len(header); start = end + 1 {
+	var end int
+	for start := 0; start < len(header); start = end + 1 {
 		end = indexOfByte(header, start, ';')
 		rawName, rawValue, named := bytes.Cut(header[start:end], []byte("="))
 		if !named {

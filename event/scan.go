@@ -127,11 +127,12 @@ func (s *scanner) readName() bool {
 	for end < len(s.text) && s.text[end] != '"' && s.text[end] != '\\' {
 		end++
 	}
-	if end < len(s.text) && s.text[end] == '"' {
+	switch {
+	case end < len(s.text) && s.text[end] == '"':
 		s.field.Name, s.at = s.text[s.at+1:end], end+1
-	} else if s.readValue() {
+	case s.readValue():
 		s.field.Name = s.field.Value.Text(nil)
-	} else {
+	default:
 		return false
 	}
 	if s.peek() != ':' {
@@ -142,7 +143,8 @@ func (s *scanner) readName() bool {
 }
 
 func (s *scanner) readValue() bool {
-	end, ok := 0, false
+	var end int
+	var ok bool
 	switch s.peek() {
 	case '"':
 		end, ok = stringEnd(s.text, s.at)
