@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -76,7 +77,7 @@ func settleEstimates(want, got any) {
 		for name, value := range want {
 			exact, _ := value.(float64)
 			estimate, isNumber := members[name].(float64)
-			if isNumber && strings.Contains(" visitors live p50 p75 p95 p99 ", " "+name+" ") && math.Abs(estimate-exact) <= 0.02*exact {
+			if isNumber && slices.Contains([]string{"visitors", "p50", "p75", "p95", "p99"}, name) && math.Abs(estimate-exact) <= 0.02*exact {
 				members[name] = value
 			}
 			settleEstimates(value, members[name])

@@ -80,6 +80,7 @@ func (d *decoder) event(row duck.Row) []byte {
 			dst, quoted = append(dst, text...), true
 		}
 	}
-	d.buffer = append(dst, '}')
-	return bytes.Clone(d.buffer)
+	dst = append(dst, '}')
+	d.buffer = dst
+	return bytes.Clone(dst)
 }

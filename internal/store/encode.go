@@ -193,7 +193,8 @@ func (e *encoder) join(texts [][]byte) []byte {
 	if len(texts) == 1 {
 		return texts[0]
 	}
-	joined := append(e.joined[:0], texts[0]...)
+	joined := e.joined[:0]
+	joined = append(joined, texts[0]...)
 	for _, text := range texts[1:] {
 		joined = append(append(joined, entryMark[0]), text...)
 	}

@@ -15,7 +15,7 @@ type Options struct {
 	Memory units.Size `yaml:"memory"`
 }
 
-// DefaultOptions returns the settings that keep the whole process under 1 GB.
+// DefaultOptions returns the settings that keep the whole process within about 1 GB.
 func DefaultOptions() Options { return Options{Memory: 512 * units.MiB} }
 
 // Batching returns the batches that suit the store. It writes one at a time, and large ones cost least.

@@ -80,7 +80,8 @@ func (e *encoder) shorten() {
 			extra = appendEntry(extra, prefix(name, shortValue), prefix(text, shortValue))
 		}
 	}
-	e.layout, e.verbatim, e.extra = e.layout[:0], e.verbatim[:0], append(extra, entryMark...)
+	extra = append(extra, entryMark...)
+	e.layout, e.verbatim, e.extra = e.layout[:0], e.verbatim[:0], extra
 }
 
 // fetchPieces puts together the large events among the wanted ones.

@@ -119,8 +119,8 @@ func (a *Appender) keep(text []byte) *byte {
 		a.pinner.Pin(unsafe.SliceData(block))
 		a.blocks = append(a.blocks, block)
 	}
-	block := append(a.blocks[a.block], text...)
-	a.blocks[a.block] = block
+	a.blocks[a.block] = append(a.blocks[a.block], text...)
+	block := a.blocks[a.block]
 	return &block[len(block)-len(text)]
 }
 
