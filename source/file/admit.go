@@ -32,11 +32,15 @@ func (s *scan) admitNew() {
 	// Live files go first, so that a copy of one is known for what it is.
 	for _, live := range []bool{true, false} {
 		for _, c := range candidates {
-			family := cmp.Or(generations[c], s.familyOf(c, families))
+			// A generation may have been found through a copy's name, and still belongs with the live log.
+			family := s.familyOf(c, families)
+			if family == c.real {
+				family = cmp.Or(generations[c], family)
+			}
 			if (family == c.real) != live || s.followed[c.stat.node] {
 				continue
 			}
-			if t := s.admit(c, family, families[family]); t != nil {
+			if t := s.admit(c, generations[c], family, families[family]); t != nil {
 				families[family], s.unordered[family] = append(families[family], t), true
 			}
 		}
@@ -100,10 +104,11 @@ func (s *scan) familyOf(c *candidate, families map[string][]*trail) string {
 }
 
 // admit starts a trail for c, unless one of its family accounts for its text.
-func (s *scan) admit(c *candidate, family string, relatives []*trail) *trail {
+// If no glob matches c, it takes the name of the log whose rotation led to it.
+func (s *scan) admit(c *candidate, rotated, family string, relatives []*trail) *trail {
 	path, home := c.path, c.real
 	if path == "" {
-		path, home = s.rotations[family].path, family
+		path, home = s.rotations[rotated].path, rotated
 	}
 	if err := c.inspect(); err != nil {
 		s.complain(c, err)
@@ -168,8 +173,11 @@ func (s *scan) start(t *trail, c *candidate) (err error) {
 // it is a copy, perhaps still being made. If that cannot be told now, it says yes, and the next scan asks again.
 func (s *scan) covers(t *trail, c *candidate) bool {
 	switch {
-	case t.buried() || t.absent():
+	case t.buried():
 		return false
+	case t.absent():
+		// A file that is renamed while it is being compared fails the comparison.
+		return t.searches < searchScans && t.Seen.telling() && c.sharesHead(t.Seen)
 	case c.copyOf == t:
 		return true
 	case t.Gzipped && (t.Seen.Size == 0 || len(c.head) == sampleSize && !c.sharesHead(t.Seen)):

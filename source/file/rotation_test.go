@@ -347,3 +347,27 @@ func TestRotationProperty(t *testing.T) {
 		require.Equal(r, want, messages(got.events))
 	})
 }
+
+func TestACopyThatIsGzippedBeforeTheTruncationIsNoticed(t *testing.T) {
+	s := newShipper(t, paths("app.log", "app.log.?"))
+	require.Equal(t, s.writeLines("app.log", numbered("old", 100)...), s.poll())
+	s.write("app.log.1", s.read("app.log"))
+	require.Empty(t, s.poll())
+	s.compress("app.log.1")
+	require.Empty(t, s.poll())
+	s.truncate("app.log")
+	assert.Equal(t, s.writeLines("app.log", "new"), s.settle())
+}
+
+// logrotate gives a gzipped generation the time of its last line, but only after writing it.
+func TestAShortGzippedGenerationIsBackdated(t *testing.T) {
+	s := newShipper(t, paths("app.log*"))
+	require.Equal(t, s.writeLines("app.log", "old"), s.poll())
+	s.copyTruncate("app.log", "app.log.1")
+	s.compress("app.log.1")
+	written := s.now().Add(5 * time.Second)
+	require.NoError(t, os.Chtimes(s.path("app.log.1.gz"), written, written))
+	require.Empty(t, s.poll())
+	require.NoError(t, os.Chtimes(s.path("app.log.1.gz"), written, written.Add(-2*time.Second)))
+	assert.Empty(t, s.settle())
+}

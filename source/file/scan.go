@@ -100,7 +100,8 @@ func (s *scan) check(t *trail) {
 	switch err := s.update(t, found); {
 	case missing(err):
 		s.lose(t)
-		if t.text != nil {
+		// A gzipped file's time is set after it is written, so its node still speaks for it.
+		if t.text != nil && !t.Gzipped {
 			t.Stat.node = node{} // the node now holds another text
 		}
 		s.handles.release(t)
