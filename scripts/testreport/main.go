@@ -1,5 +1,6 @@
 // Command testreport condenses the output of `go test -json`: a line per package, the output of what
-// failed, then every skipped test with its reason, and the totals. The exit status is go test's to give.
+// failed, then every skipped test with its reason, and the totals. The exit status is go test's to give,
+// except that with ALOGD_TEST_REQUIRE_SERVERS=1 a skipped test is a failure.
 package main
 
 import (
@@ -16,7 +17,7 @@ import (
 )
 
 func main() {
-	if err := summarize(os.Stdin, os.Stdout); err != nil {
+	if err := summarize(os.Stdin, os.Stdout, os.Getenv("ALOGD_TEST_REQUIRE_SERVERS") == "1"); err != nil {
 		fmt.Fprintln(os.Stderr, "testreport:", err)
 		os.Exit(1)
 	}
@@ -41,7 +42,7 @@ type packageRun struct {
 	testsFailed bool
 }
 
-func summarize(in io.Reader, out io.Writer) error {
+func summarize(in io.Reader, out io.Writer, requireAll bool) error {
 	r := report{out: out, packages: map[string]*packageRun{}, skippedBecause: map[string][]string{}}
 	for events := json.NewDecoder(in); ; {
 		var event testEvent
@@ -56,6 +57,9 @@ func summarize(in io.Reader, out io.Writer) error {
 		fmt.Fprintf(out, "\nSkipped: %s\n    %s\n", reason, strings.Join(r.skippedBecause[reason], "\n    "))
 	}
 	fmt.Fprintf(out, "\n%d passed, %d failed, %d skipped\n", r.passed, r.failed, r.skipped)
+	if requireAll && r.skipped > 0 {
+		return errors.New("ALOGD_TEST_REQUIRE_SERVERS allows no test to be skipped")
+	}
 	return nil
 }
 

@@ -29,7 +29,8 @@ func TestSummaryShowsFailuresSkipsAndTotals(t *testing.T) {
 {"Action":"fail","Package":"d"}
 `
 	var out strings.Builder
-	require.NoError(t, summarize(strings.NewReader(events), &out))
+	require.NoError(t, summarize(strings.NewReader(events), &out, false))
+	require.ErrorContains(t, summarize(strings.NewReader(events), new(strings.Builder), true), "skipped")
 	assert.Equal(t, `ok    a  1.5s
 --- FAIL: TestBad
 FAIL b
