@@ -56,6 +56,38 @@ dashboard: {from: file}
 	assert.NoDirExists(t, filepath.Join(dir, "data"))
 }
 
+func TestCheckLoadsTheCertificatesOfListeningInputsAndTakesNoPort(t *testing.T) {
+	dir, taken, certs := t.TempDir(), refusingCluster(t), testserver.Certificates(t)
+	for _, scheme := range []string{"beats", "forward"} {
+		input := scheme + "://" + taken + "?tls.key=" + certs.ServerKeyFile + "&tls.cert="
+		checkFails(t, dir, []string{"--offline", "--from", input + "missing.pem"}, `input `+scheme+`: .*missing\.pem`)
+		mustRun(t, dir, "check", "--from", input+certs.ServerCertFile)
+	}
+}
+
+func TestCommonMistakesAreNamedWithTheirFix(t *testing.T) {
+	dir := t.TempDir()
+	for content, want := range map[string]string{
+		"sites: [https://shop.example]":  `sites: .*write the host alone`,
+		"public_url: stats.example.com":  `public_url: .*has no scheme`,
+		"output: ['store:']":             `did you mean "outputs"`,
+		"outputs:\n  - store:":           `quote one that ends in ":"`,
+		"outputs: ['opensearch://host']": `like http://127.0.0.1:9200`,
+	} {
+		writeFile(t, dir, "alogd.yml", content)
+		checkFails(t, dir, []string{"--offline", "--config", "alogd.yml"}, want)
+	}
+	checkFails(t, dir, []string{"alogd.yml"}, `with --config`)
+
+	website := httptest.NewServer(http.NotFoundHandler())
+	defer website.Close()
+	checkFails(t, dir, []string{"--to", website.URL}, `check that the URL names Elasticsearch`)
+
+	_, stderr, err := run(t, dir, "serve", "--listen", "8080")
+	require.Error(t, err)
+	assert.Contains(t, stderr, "write --listen like 127.0.0.1:8080")
+}
+
 func TestCheckAgainstRedis(t *testing.T) {
 	dir := t.TempDir()
 	evicting := testserver.Redis(t, testserver.Config("maxmemory 50mb", "maxmemory-policy allkeys-lru", "user alogd on >right ~* +@all")).Addr

@@ -23,7 +23,7 @@ func checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check",
 		Short: "Validate the configuration and routes, reach every broker and output, and name each fix",
-		Args:  cobra.NoArgs,
+		Args:  onlyFlags,
 	}
 	line := newCommandLine(cmd)
 	line.override("listen", &line.settings.Listen, "`ADDRESS` for beacons; empty for none")
@@ -105,7 +105,10 @@ func (c checker) checkInputs(ctx context.Context, plans []inputPlan) error {
 		return err
 	}
 	for _, plan := range plans {
-		if plan.listens {
+		if plan.checkListener != nil {
+			if fault := plan.checkListener(); fault != nil {
+				err = errors.Join(err, plan.endpoint.Errorf("input %s: %w", plan.name, fault))
+			}
 			continue
 		}
 		opened, openErr := plan.open(inputPlace{folder: c.scratch, parser: parser, log: c.log.With("input", plan.name)})

@@ -50,6 +50,14 @@ func (c *commandLine) addAdmin(fallback string) {
 	c.override("admin", &c.settings.Admin, "`ADDRESS` of the dashboard, the API and metrics; empty for none")
 }
 
+// onlyFlags refuses arguments. A stray one is most often the configuration file.
+func onlyFlags(cmd *cobra.Command, args []string) error {
+	if len(args) == 0 {
+		return nil
+	}
+	return fmt.Errorf("%s takes only flags: name a configuration file with --config, or see %s --help", cmd.Name(), cmd.CommandPath())
+}
+
 // load reads the configuration file and lays the flags over it.
 func (c *commandLine) load() (s *settings, err error) {
 	s = c.settings

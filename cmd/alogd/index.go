@@ -14,7 +14,7 @@ func indexCommand() *cobra.Command {
 		Use:     "index --from URL --to URL",
 		Short:   "Move events from a broker to Elasticsearch, or to any output",
 		Example: "  alogd index --from kafka://127.0.0.1:9092/beacons --to http://127.0.0.1:9200",
-		Args:    cobra.NoArgs,
+		Args:    onlyFlags,
 	}
 	line := newCommandLine(cmd)
 	line.addFrom()

@@ -22,8 +22,10 @@ import (
 type inputPlan struct {
 	name, address string
 	endpoint      config.Endpoint
-	// replayable is set if the origin keeps what is not committed, and listens if opening it takes a port.
-	replayable, listens bool
+	// replayable is set if the origin keeps what is not committed.
+	replayable bool
+	// checkListener is set if opening it takes a port, and finds faults without doing so.
+	checkListener func() error
 	// label is given to all of its events, and tags are those of its files.
 	label string
 	tags  []string
@@ -82,10 +84,8 @@ func planInput(e config.Endpoint, s *settings) (inputPlan, error) {
 		plan.replayable = true
 		return withSource(plan, redis.DefaultOptions(), redis.New, func(o *redis.Options, _ inputPlace) { o.MaxDepth = depth })
 	case "beats":
-		plan.listens = true
 		return withSource(plan, beats.DefaultOptions(), beats.New, func(o *beats.Options, p inputPlace) { o.MaxDepth, o.Refused = depth, p.refused })
 	case "forward":
-		plan.listens = true
 		return withSource(plan, forward.DefaultOptions(), forward.New, func(o *forward.Options, p inputPlace) { o.MaxDepth, o.Refused = depth, p.refused })
 	case "heartbeat":
 		return withSource(plan, heartbeat.DefaultOptions(), heartbeat.New, func(o *heartbeat.Options, p inputPlace) { o.Once = p.once })
@@ -106,6 +106,9 @@ func withSource[Options any, Source source.Source](
 			return nil, e.Errorf("input %s: %w", e.Name, err)
 		}
 		return made, nil
+	}
+	if listener, listens := any(&options).(interface{ Check() error }); listens {
+		plan.checkListener = listener.Check
 	}
 	plan.label, err = decodeInput(e, &options)
 	return plan, err

@@ -57,6 +57,8 @@ func newOutput(e config.Endpoint, s *settings, openStore storeOpener, log *slog.
 		return makeOutput(e, beats.DefaultOptions(), beats.Batching(), log, beats.New)
 	case "forward":
 		return makeOutput(e, forward.DefaultOptions(), forward.Batching(), log, forward.New)
+	case "elasticsearch", "opensearch", "elastic", "es":
+		return pipeline.Output{}, e.Errorf("no output has the scheme %q: write the cluster's URL, like http://127.0.0.1:9200", e.URL.Scheme)
 	}
 	known := []string{"store", "stdout", "file", "http", "https", "kafka", "redis", "rediss", "beats", "forward"}
 	return pipeline.Output{}, e.Errorf("no output has the scheme %q: %s", e.URL.Scheme, config.Suggest(e.URL.Scheme, known))

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"crypto/tls"
+	"errors"
 	"fmt"
 	"net"
 	"os/signal"
@@ -21,7 +22,10 @@ func serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Run the collector and the dashboard, and every configured input",
-		Args:  cobra.NoArgs,
+		Example: "  alogd serve\n" +
+			"  alogd serve --config alogd.yml\n" +
+			"  alogd serve --to store: --to kafka://127.0.0.1:9092/beacons",
+		Args: onlyFlags,
 	}
 	line := newCommandLine(cmd)
 	line.override("listen", &line.settings.Listen, "`ADDRESS` for beacons; empty for none")
@@ -97,6 +101,9 @@ func (p *process) addCollector(ctx context.Context, adminOptions *admin.Options)
 func listen(ctx context.Context, address string, secure *tls.Config, flag string) (net.Listener, string, error) {
 	// Idle connections are closed by time-out, so keep-alive probes would only cost system calls.
 	listener, err := (&net.ListenConfig{KeepAlive: -1}).Listen(ctx, "tcp", address)
+	if _, malformed := errors.AsType[*net.AddrError](err); malformed {
+		return nil, "", fmt.Errorf("%w: write %s like 127.0.0.1:8080", err, flag)
+	}
 	if err != nil {
 		return nil, "", fmt.Errorf("%w: choose another address with %s", err, flag)
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/alogd/alogd/beacon"
@@ -80,6 +81,14 @@ func (s *settings) validate() error {
 	var err error
 	if s.Key != "" && len(s.Key) < minKey {
 		err = fmt.Errorf("key is too short to keep masked values secret: use at least %d random characters", minKey)
+	}
+	for _, site := range s.Beacons.Sites {
+		if strings.Contains(site, "://") {
+			err = errors.Join(err, fmt.Errorf("sites: %q is a URL: write the host alone, like shop.example", site))
+		}
+	}
+	if s.PublicURL != "" && !strings.HasPrefix(s.PublicURL, "/") && !strings.Contains(s.PublicURL, "://") {
+		err = errors.Join(err, fmt.Errorf("public_url: %q has no scheme: write it like https://stats.example.com", s.PublicURL))
 	}
 	for name, value := range map[string]int64{
 		"limits.request_head": int64(s.Limits.RequestHead), "limits.body": int64(s.Limits.Body),

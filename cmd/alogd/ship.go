@@ -15,7 +15,7 @@ func shipCommand() *cobra.Command {
 		Short: "Tail log files and send their lines on",
 		Example: "  alogd ship --config filebeat.yml\n" +
 			"  alogd ship --once --from 'file:/var/log/app/*.log' --to stdout:",
-		Args: cobra.NoArgs,
+		Args: onlyFlags,
 	}
 	line := shipFlags(cmd)
 	once := cmd.Flags().Bool("once", false, "read the files to their end, deliver everything and exit")

@@ -31,7 +31,7 @@ func statusCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show what was accepted, delivered, pending and set aside, and what needs attention",
-		Args:  cobra.NoArgs,
+		Args:  onlyFlags,
 	}
 	line := newCommandLine(cmd)
 	asJSON := cmd.Flags().Bool("json", false, "print one JSON line for each command that has used the data folder")

@@ -130,9 +130,12 @@ func collectFields(target reflect.Value, into map[string]reflect.Value) {
 	}
 }
 
-// suggestField also looks one level down, since a key is often just indented wrongly.
+// suggestField also looks one level down, since a key is often just indented wrongly. A missing plural is likelier still.
 func suggestField(name string, fields map[string]reflect.Value) string {
 	names := slices.Sorted(maps.Keys(fields))
+	if fields[name+"s"].IsValid() {
+		return Suggest(name, names)
+	}
 	for _, section := range names {
 		if inner := map[string]reflect.Value{}; fields[section].Kind() == reflect.Struct {
 			if collectFields(fields[section], inner); inner[name].IsValid() {

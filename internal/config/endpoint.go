@@ -112,7 +112,7 @@ var (
 // parseURL never quotes the URL in an error, since it may hold a password.
 func parseURL(text string) (*url.URL, url.Values, error) {
 	if text == "" {
-		return nil, nil, errors.New(`the URL is missing: an output needs "to", and an input "from"`)
+		return nil, nil, errors.New(`the URL is missing: an output needs "to", and an input "from"; quote one that ends in ":", as in to: "store:"`)
 	}
 	address, rawQuery, _ := strings.Cut(text, "?")
 	// %{+YYYY} is no valid escape, and a + in a password is no space.

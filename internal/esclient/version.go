@@ -24,7 +24,11 @@ func (c *Client) Version(ctx context.Context) (oldest Version, err error) {
 			Version string `json:"version"`
 		} `json:"nodes"`
 	}
-	if err := c.Do(ctx, http.MethodGet, "/_nodes?filter_path=nodes.*.version", nil, &reply); err != nil {
+	err = c.Do(ctx, http.MethodGet, "/_nodes?filter_path=nodes.*.version", nil, &reply)
+	if AsError(err).Status == http.StatusNotFound {
+		return Version{}, fmt.Errorf("%w; check that the URL names Elasticsearch or OpenSearch, and no index", err)
+	}
+	if err != nil {
 		return Version{}, err
 	}
 	for _, node := range reply.Nodes {

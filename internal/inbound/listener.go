@@ -37,15 +37,12 @@ type Listener struct {
 
 // Listen opens the port that address names.
 func Listen(address *url.URL, options Options, protocol Protocol, log *slog.Logger) (*Listener, error) {
-	if err := options.validate(); err != nil {
+	config, err := options.load()
+	if err != nil {
 		return nil, err
 	}
 	if address.Host == "" || (address.Path != "" && address.Path != "/") {
 		return nil, fmt.Errorf("write the address to listen on like %s://127.0.0.1:%s", address.Scheme, protocol.DefaultPort)
-	}
-	config, err := options.TLS.Server()
-	if err != nil {
-		return nil, err
 	}
 	hostPort := net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), protocol.DefaultPort))
 	socket, err := new(net.ListenConfig).Listen(context.Background(), "tcp", hostPort)

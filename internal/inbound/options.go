@@ -4,6 +4,7 @@ package inbound
 
 import (
 	"bufio"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -43,6 +44,19 @@ func DefaultOptions() Options {
 		MaxMemory:      128 * units.MiB,
 		Timeout:        time.Minute,
 	}
+}
+
+// Check finds what Listen would refuse in the options, and takes no port.
+func (o Options) Check() error {
+	_, err := o.load()
+	return err
+}
+
+func (o Options) load() (*tls.Config, error) {
+	if err := o.validate(); err != nil {
+		return nil, err
+	}
+	return o.TLS.Server()
 }
 
 func (o Options) validate() error {
