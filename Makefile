@@ -9,6 +9,7 @@ RATE ?= 1000
 DURATION ?= 10s
 
 PLATFORMS := linux/amd64 linux/arm64 darwin/arm64 windows/amd64 aix/ppc64
+BENCHMARKED := ./e2e ./sink/elastic ./source/beats ./sink/beats ./internal/store
 LINTER_VERSION := 2.12.2
 LINTER_DIR := $(CURDIR)/.tools/golangci-lint-$(LINTER_VERSION)
 LINTER := $(LINTER_DIR)/bin/golangci-lint
@@ -56,8 +57,12 @@ cross:
 dist:
 	scripts/dist.sh $(DIST) $(PLATFORMS)
 
+# The page is rewritten only if every benchmark passed.
+bench: SHELL := bash
 bench:
-	go test -p 1 ./e2e ./sink/elastic ./source/beats ./sink/beats -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h
+	@mkdir -p bin
+	set -o pipefail; go test -p 1 $(BENCHMARKED) -run '^$$' -bench '$(BENCH)' -benchtime 1x -timeout 2h | tee bin/bench.txt
+	go run ./scripts/benchtable docs/performance.md <bin/bench.txt
 
 # Sends the beacons of deploy/vegeta.txt to a running collector, which stores them under the site load.test.
 load: $(VEGETA)

@@ -191,11 +191,7 @@ func measureTail(b *testing.B, dir string, command ...string) (result tailResult
 	require.NoError(b, cmd.Start())
 	require.Eventually(b, func() bool { return endsWithLastWord(out) }, patience, 2*time.Millisecond)
 	result = tailResult{seconds: time.Since(began).Seconds(), memory: peakRSS(b, cmd.Process.Pid), cpu: cpuTime(b, cmd.Process.Pid)}
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
-	require.NoError(b, err)
-	_, err = fmt.Sscanf(string(status[bytes.Index(status, []byte("RssAnon:")):]), "RssAnon: %f", &result.private)
-	require.NoError(b, err)
-	result.private *= 1024 / 1e6
+	result.private = statusMB(b, cmd.Process.Pid, "RssAnon")
 	_, _ = cmd.Process.Kill(), cmd.Wait()
 	written, err := os.ReadFile(out)
 	require.NoError(b, errors.Join(err, os.Remove(out)))

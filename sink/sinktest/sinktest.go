@@ -4,6 +4,7 @@ package sinktest
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -91,7 +92,7 @@ func keepsNoReference(t *testing.T, s Subject) {
 
 func acceptsRepeat(t *testing.T, s Subject) {
 	batch := Events(0, 10)
-	again := append(batch[5:10:10], batch[9])
+	again := slices.Concat(batch[5:], batch[9:])
 	require.NoError(t, s.Sink.Write(t.Context(), batch))
 	require.NoError(t, s.Sink.Write(t.Context(), again))
 	if deduplicator, ok := s.Sink.(sink.Deduplicator); ok {

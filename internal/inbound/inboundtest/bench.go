@@ -29,10 +29,13 @@ func Beacons(b *testing.B) (batch event.Batch) {
 
 // Measure times deliver, which must return once batch is acknowledged.
 func Measure(b *testing.B, batch event.Batch, deliver func() error) {
-	b.SetBytes(int64(batch.Bytes()))
-	b.ReportAllocs()
+	const windows = 100
+	require.NoError(b, deliver()) // it may connect first
 	for b.Loop() {
-		require.NoError(b, deliver())
+		for range windows {
+			require.NoError(b, deliver())
+		}
 	}
-	b.ReportMetric(float64(b.N*len(batch))/b.Elapsed().Seconds(), "events/s")
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(float64(b.N*windows*len(batch))/b.Elapsed().Seconds(), "events/s")
 }
