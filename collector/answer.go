@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"sync"
 	"time"
 
 	"github.com/klauspost/compress/gzip"
@@ -19,6 +20,8 @@ const (
 	maxClockGap = 5 * time.Minute
 	// maxExpansion bounds the events of a POST, in multiples of limits.body: each repeats the request's head.
 	maxExpansion = 8
+	// maxExpanding bounds the POSTs that may take that much memory at once.
+	maxExpanding = 8
 )
 
 // answer replies to w.request.
@@ -68,8 +71,14 @@ func (c *Collector) collect(ctx context.Context, w *worker) *refusal {
 		// A pixel's sender never retries, so waiting for the sync would save nothing.
 		return c.logIfStored(w, c.Destination.Append(w.events))
 	}
+	c.expanding <- struct{}{}
+	leave := sync.OnceFunc(func() { <-c.expanding })
+	defer leave()
 	if err := c.addPostedEvents(w, &hit); err != nil {
 		return refusalFor(err)
+	}
+	if !w.isLarge() {
+		leave() // any number of small batches may share a sync
 	}
 	return c.logIfStored(w, c.Destination.Write(ctx, w.events))
 }

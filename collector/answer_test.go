@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/go-chi/chi/v5"
@@ -96,6 +97,32 @@ func TestABatchIsAcknowledgedOnlyOnceSynced(t *testing.T) {
 		assert.NotContains(t, ids[1:], ids[0])
 		assert.NotEqual(t, ids[1], ids[2])
 	})
+}
+
+// A POST of a few kilobytes can expand to megabytes, which stay in memory until the disk has them.
+func TestOnlyAFewLargeBatchesAwaitTheDiskAtOnce(t *testing.T) {
+	const senders = 3 * maxExpanding
+	large := gzipped("a=" + strings.Repeat("x", largeWorker))
+	for body, want := range map[string]int{large: maxExpanding, gzipped("a=1"): senders} {
+		synctest.Test(t, func(t *testing.T) {
+			var waiting atomic.Int64
+			synced := make(chan struct{})
+			disk := &recorder{before: func() error { waiting.Add(1); <-synced; return nil }}
+			parser, err := beacon.NewParser(beacon.DefaultOptions(), []byte("key"))
+			require.NoError(t, err)
+			handler := New(Options{Parser: parser, Destination: disk, Limits: DefaultLimits()}).Handler()
+			for range senders {
+				request := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/t.gif", strings.NewReader(body))
+				request.Header.Set("Content-Encoding", "gzip")
+				go handler.ServeHTTP(httptest.NewRecorder(), request)
+			}
+			synctest.Wait()
+			assert.EqualValues(t, want, waiting.Load())
+			close(synced)
+			synctest.Wait()
+			assert.Equal(t, senders, disk.take().synced)
+		})
+	}
 }
 
 func TestRequestsThatAreNoBeacons(t *testing.T) {

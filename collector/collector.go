@@ -65,11 +65,13 @@ type Collector struct {
 	Options
 	script  script
 	workers sync.Pool
+	// expanding has a place for each POST that is being expanded, or is large and not yet stored.
+	expanding chan struct{}
 }
 
 // New returns a Collector.
 func New(options Options) *Collector {
-	c := &Collector{Options: options, script: newScript(options.Script)}
+	c := &Collector{Options: options, script: newScript(options.Script), expanding: make(chan struct{}, maxExpanding)}
 	c.workers.New = func() any { return &worker{encoder: c.Parser.NewEncoder()} }
 	return c
 }
@@ -89,9 +91,15 @@ func (w *worker) forgetEvents() {
 	w.events, w.lines = w.events[:0], w.lines[:0]
 }
 
+// largeWorker is the memory from which a worker counts against maxExpanding, and is not reused.
+const largeWorker = 256 << 10
+
+func (w *worker) isLarge() bool {
+	return w.builder.Len()+len(w.lines)+len(w.request.body) > largeWorker
+}
+
 func (c *Collector) release(w *worker) {
-	const maxKept = 256 << 10
-	if w.builder.Len()+len(w.request.body) <= maxKept {
+	if !w.isLarge() {
 		c.workers.Put(w)
 	}
 }
