@@ -89,10 +89,13 @@ func (e *Encoder) mask(value []byte) []byte {
 	return e.arena.keep(e.parser.maskKey.appendSum(append(e.arena, maskPrefix...), value))
 }
 
-// maskURL masks the credential-named parameters of any URL in text. It reports whether it found one.
-func (e *Encoder) maskURL(text []byte, nesting int) ([]byte, bool) {
+// maskURL masks the password and the credential-named parameters of any URL in text. It reports whether it found one.
+func (e *Encoder) maskURL(text []byte, nesting int) (_ []byte, hadPassword bool) {
+	if bytes.IndexByte(text, '@') >= 0 {
+		text, hadPassword = e.maskPasswords(text)
+	}
 	if bytes.IndexByte(text, '=') < 0 {
-		return text, false
+		return text, hadPassword
 	}
 	var edits []edit
 	for at := indexOfAny(text, 0, "?#;"); at < len(text); {
@@ -113,7 +116,36 @@ func (e *Encoder) maskURL(text []byte, nesting int) ([]byte, bool) {
 		}
 		at = indexOfAny(text, end, "?#;&")
 	}
-	return e.arena.splice(text, edits), len(edits) > 0
+	return e.arena.splice(text, edits), hadPassword || len(edits) > 0
+}
+
+// maskPasswords masks the password in each scheme://user:password@host.
+func (e *Encoder) maskPasswords(text []byte) ([]byte, bool) {
+	var edits []edit
+	for at := 0; ; {
+		before := bytes.Index(text[at:], []byte("://"))
+		if before < 0 {
+			return e.arena.splice(text, edits), len(edits) > 0
+		}
+		at += before + len("://")
+		authority := text[at:indexOfAny(text, at, "/?# \t\n")]
+		user := authority[:max(0, bytes.LastIndexByte(authority, '@'))]
+		if _, password, _ := bytes.Cut(user, []byte(":")); always.hides(password) {
+			edits = append(edits, edit{at + len(user) - len(password), at + len(user), e.mask(password)})
+		}
+	}
+}
+
+// maskDecoded is maskURL for the decoded form of raw. One bad escape leaves a whole value as typed,
+// and must not carry the secrets beside it through.
+func (e *Encoder) maskDecoded(raw, value []byte, nesting int) ([]byte, bool) {
+	if len(value) < len(raw) || bytes.IndexByte(value, '%') < 0 {
+		return e.maskURL(value, nesting)
+	}
+	if hidden, changed := e.maskURL(e.percent.loosely(raw), nesting); changed {
+		return hidden, true
+	}
+	return value, false
 }
 
 func (e *Encoder) maskParameter(secrecy secrecy, raw []byte, nesting int) ([]byte, bool) {
@@ -121,10 +153,10 @@ func (e *Encoder) maskParameter(secrecy secrecy, raw []byte, nesting int) ([]byt
 	if secrecy.hides(value) {
 		return e.mask(value), true
 	}
-	if len(value) == len(raw) || nesting == maxURLNesting {
+	if bytes.IndexByte(raw, '%') < 0 || nesting == maxURLNesting {
 		return nil, false
 	}
-	inner, changed := e.maskURL(value, nesting+1)
+	inner, changed := e.maskDecoded(raw, value, nesting+1)
 	if !changed {
 		return nil, false
 	}

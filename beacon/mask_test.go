@@ -31,6 +31,11 @@ func TestSecretsAreInNeitherTheEventNorTheLine(t *testing.T) {
 		{args: "page=/a;jsessionid=hunter2"},
 		{args: "referrer=/login%3Fnext%3D%252Fb%253Fpassword%253Dhunter2"},
 		{referer: "https://a.example/?a=1&api_key=hunter2"},
+		{args: "page=%2Fs%3Ftoken%3Dhunter2%26q%3D%E4%B8"}, // cut in the middle of a character
+		{referer: "https://a.example/login?next=%2Fs%3Fq%3D%D6%D0%26token%3Dhunter2"},
+		{args: "page=https://bob:hunter2@a.example/"},
+		{args: "exDescription=cannot+fetch+https%3A%2F%2Fa.example+or+https%3A%2F%2Fbob%3Ap%40hunter2%40a.example"},
+		{referer: "https://a.example/?next=https%3A%2F%2Fbob%3Ahunter2%40a.example"},
 	} {
 		made, line := encode(t, newEncoder(t), r)
 		assert.NotContains(t, fmt.Sprint(made)+line, "hunter2", "%+v", r)
@@ -42,6 +47,9 @@ func TestOrdinaryValuesAreLeftAlone(t *testing.T) {
 	made := eventOf(t, request{args: "sid=" + longSecret + "&passenger=2&code=404&author=me&page=/a%3Fq%3D1", cookies: "uid=u1"})
 	assert.Equal(t, fields{"sid": longSecret, "passenger": "2", "code": "404", "author": "me", "page": "/a?q=1"}, withPrefix("arg_", made))
 	assert.Equal(t, "u1", made["cookie_uid"])
+	for _, text := range []string{"https://a.example:8080/@bob", "https://bob@a.example:8080", "load@https://a.example:8080/a.js:1:2", "%2Fs%3Fq%3D%D6%D0"} {
+		assert.Equal(t, text, eventOf(t, request{args: "text=" + text})["arg_text"])
+	}
 }
 
 func TestAMaskedValueIsGoodForGrouping(t *testing.T) {

@@ -115,12 +115,13 @@ func (e *Encoder) readArgs(query []byte) error {
 		if count++; count > limit {
 			return fmt.Errorf("%w (%d)", ErrTooManyParams, limit)
 		}
-		n, value := e.argName(query[start:equals]), e.percent.query(query[equals+1:end])
+		raw := query[equals+1 : end]
+		n, value := e.argName(query[start:equals]), e.percent.query(raw)
 		var masked bool
 		if masked = n.secrecy.hides(value); masked {
 			value = e.mask(value)
 		} else {
-			value, masked = e.maskURL(value, 1)
+			value, masked = e.maskDecoded(raw, value, 1)
 		}
 		if masked {
 			e.argEdits = append(e.argEdits, edit{equals + 1, end, e.arena.keep(appendQueryEscaped(e.arena, value))})

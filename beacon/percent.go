@@ -45,6 +45,20 @@ func (d *percentDecoder) text(raw []byte) []byte {
 
 // decode returns raw as typed if its escapes spell no text: a guess at the charset would be wrong now and then.
 func (d *percentDecoder) decode(raw []byte, plus byte) []byte {
+	out := d.unescape(raw, plus)
+	if decoded := out[len(*d.arena):]; !utf8.Valid(decoded) || (d.charset != nil && bytes.ContainsRune(decoded, utf8.RuneError)) {
+		return raw
+	}
+	return d.arena.keep(out)
+}
+
+// loosely decodes part of a query string that query leaves as typed. Bytes that spell no text stay escaped.
+func (d *percentDecoder) loosely(raw []byte) []byte {
+	return d.arena.validText(d.arena.keep(d.unescape(raw, ' ')))
+}
+
+// unescape appends to the arena, for the caller to keep.
+func (d *percentDecoder) unescape(raw []byte, plus byte) []byte {
 	out := []byte(*d.arena)
 	run := len(out) // from here on, out holds bytes in the charset
 	for i := 0; i < len(raw); i++ {
@@ -68,11 +82,7 @@ func (d *percentDecoder) decode(raw []byte, plus byte) []byte {
 		}
 		out = append(out, c)
 	}
-	out = d.convert(out, run)
-	if decoded := out[len(*d.arena):]; !utf8.Valid(decoded) || (d.charset != nil && bytes.ContainsRune(decoded, utf8.RuneError)) {
-		return raw
-	}
-	return d.arena.keep(out)
+	return d.convert(out, run)
 }
 
 // convert turns out[from:] from the charset into UTF-8.
