@@ -67,7 +67,7 @@ func (s Services) routes(inUse *sync.RWMutex) http.Handler {
 	}
 	if p := s.Pipeline; p != nil {
 		handle("/ledger", inJSON(func(*http.Request) (any, error) { return p.Ledger(), nil }))
-		handle("/dead", func(w io.Writer, r *http.Request) error { return p.ListDeadLettersOf(ownerIn(r), w) })
+		handle("/dead", func(w io.Writer, r *http.Request) error { return p.ListDeadLetters(ownerIn(r), w) })
 		handle("/reasons", inJSON(func(r *http.Request) (any, error) { return p.Reasons(ownerIn(r)) }))
 		handle("/discard", inJSON(func(r *http.Request) (any, error) { return p.Discard(r.Context(), ownerIn(r).Input, ownerIn(r).Output) }))
 		handle("/replay", inJSON(func(r *http.Request) (any, error) {

@@ -53,11 +53,8 @@ func (p *Pipeline) eachLetter(wanted Owner, visit func(Owner, event.Event) error
 	return err
 }
 
-// ListDeadLetters writes every dead letter as a JSON line, with the input or output that it belongs to.
-func (p *Pipeline) ListDeadLetters(w io.Writer) error { return p.ListDeadLettersOf(Owner{}, w) }
-
-// ListDeadLettersOf is ListDeadLetters for one owner.
-func (p *Pipeline) ListDeadLettersOf(wanted Owner, w io.Writer) error {
+// ListDeadLetters writes the owner's dead letters as JSON lines, each with the input or output that it belongs to.
+func (p *Pipeline) ListDeadLetters(wanted Owner, w io.Writer) error {
 	var line []byte
 	return p.eachLetter(wanted, func(owner Owner, letter event.Event) error {
 		opening := `{"output":"`

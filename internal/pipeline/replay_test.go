@@ -127,7 +127,7 @@ func TestDeadLettersAreListedAndCountedByOwnerAndReason(t *testing.T) {
 		assert.Equal(t, Reason{Owner{Output: "b"}, 20, "other reasons"}, reasons[0])
 
 		var lines strings.Builder
-		require.NoError(t, r.ListDeadLettersOf(Owner{Output: "b"}, &lines))
+		require.NoError(t, r.ListDeadLetters(Owner{Output: "b"}, &lines))
 		assert.Equal(t, len(events), strings.Count(lines.String(), "\n"))
 		assert.Equal(t, len(events), strings.Count(lines.String(), `{"output":"b",`))
 		assert.Contains(t, lines.String(), string(events[3].JSON))

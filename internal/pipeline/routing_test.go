@@ -144,7 +144,7 @@ func TestEachOutputGetsItsShare(t *testing.T) {
 	r.sinks["b"].await(t, "both", `b"x"`, `b"x"`, "both")
 	assert.Equal(t, [4]int64{6, 4, 1, 1}, r.counts())
 	var letters strings.Builder
-	require.NoError(t, r.ListDeadLetters(&letters))
+	require.NoError(t, r.ListDeadLetters(Owner{}, &letters))
 	assert.Contains(t, letters.String(), `no match in @ROOT takes the tag \"stray\"`)
 }
 

@@ -227,7 +227,7 @@ func TestBadOptionsNameTheirSetting(t *testing.T) {
 		options := DefaultOptions()
 		options.Paths, options.StateDir = []string{"*.log"}, t.TempDir()
 		change(&options)
-		_, err := New(options, slog.New(slog.DiscardHandler))
+		_, err := NewGroup([]Options{options}, slog.New(slog.DiscardHandler))
 		assert.ErrorContains(t, err, want)
 	}
 }

@@ -43,12 +43,9 @@ type Source struct {
 	buffers *spare.List[buffers]
 }
 
-// New checks the options and loads the saved offsets. It changes nothing on disk; the first Read does.
-func New(options Options, log *slog.Logger) (*Source, error) {
-	return NewGroup([]Options{options}, log)
-}
-
-// NewGroup is New for several prospectors with one offsets file. Offsets then stay with their files
+// NewGroup checks the options and loads the saved offsets. It changes nothing on disk; the first Read does.
+//
+// The prospectors share one offsets file, so that offsets stay with their files
 // when prospectors are reordered, added or edited. StateDir and Once are taken from the first.
 func NewGroup(group []Options, log *slog.Logger) (*Source, error) {
 	if len(group) == 0 {
