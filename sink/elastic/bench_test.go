@@ -19,7 +19,7 @@ import (
 	"github.com/alogd/alogd/internal/testserver"
 )
 
-const warmUpRounds = 2
+const warmUpRounds, measuredRounds = 2, 3
 
 // race is a server and the events that each contender writes to it.
 type race struct {
@@ -32,7 +32,7 @@ type race struct {
 type cost struct{ seconds, serverCPU, ownCPU, bytes, events float64 }
 
 // BenchmarkAgainstDefaultMapping indexes the same events through the sink and into an index without
-// a template, by turns, once the JVM is warm. Run it with -benchtime 4x.
+// a template, by turns, once the JVM is warm.
 func BenchmarkAgainstDefaultMapping(b *testing.B) {
 	server := testserver.OpenSearch(b, testserver.Heap("2g"))
 	r := race{cluster: clusterAt(b, server.URL), serverPID: server.PID(), batch: traffic(b, 100_000)}
@@ -45,9 +45,10 @@ func BenchmarkAgainstDefaultMapping(b *testing.B) {
 		round(new(cost), new(cost))
 	}
 	var plain, tuned cost
-	for b.Loop() {
+	for range measuredRounds {
 		round(&plain, &tuned)
 	}
+	b.ReportMetric(0, "ns/op")
 	for name, total := range map[string]cost{"default": plain, "alogd": tuned} {
 		b.ReportMetric(total.events/total.seconds, name+"-events/s")
 		b.ReportMetric(1e6*total.serverCPU/total.events, name+"-server-µs/event")
