@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -24,12 +23,10 @@ func redisAdmin(t *testing.T, server *testserver.RedisServer) *redis.Client {
 
 // It runs the manual's commands, and gives Redis the manual's ACL rule.
 func TestBrokerManualWithARecordThatIsNoEvent(t *testing.T) {
-	manual, err := os.ReadFile("../docs/brokers.md")
-	require.NoError(t, err)
-	commands := regexp.MustCompile(`(?m)^alogd (serve .+)\nalogd (index .+)`).FindAllStringSubmatch(string(manual), -1)
+	commands := regexp.MustCompile(`(?m)^alogd (serve .+)\nalogd (index .+)`).FindAllStringSubmatch(documented(t, "brokers.md", "alogd serve"), -1)
 	require.Len(t, commands, 2)
-	rule := regexp.MustCompile(`(?m)^user alogd .+`).Find(manual)
-	list, topic := testserver.Redis(t, testserver.Config(string(rule))), brokertest.NewTopic(servers.Kafka(t).Addr)
+	rule := documentedLine(t, "brokers.md", "user alogd ")
+	list, topic := testserver.Redis(t, testserver.Config(rule)), brokertest.NewTopic(servers.Kafka(t).Addr)
 	addJunk := []func(){
 		func() { brokertest.Kcat(t, topic, "no JSON\n", "-P") },
 		func() { require.NoError(t, redisAdmin(t, list).RPush(t.Context(), "logstash-list", "no JSON").Err()) },
@@ -50,13 +47,11 @@ func TestBrokerManualWithARecordThatIsNoEvent(t *testing.T) {
 }
 
 func TestBrokerManualConfiguration(t *testing.T) {
-	manual, err := os.ReadFile("../docs/brokers.md")
-	require.NoError(t, err)
-	config := regexp.MustCompile("(?s)```yaml\n(.+?)```").FindSubmatch(manual)[1]
 	secure := servers.Kafka(t).Secure()
-	local := strings.NewReplacer("kafka://kafka1:9093/alog", brokertest.NewTopic(secure.SASLTLSAddr).String(), "collector", secure.User, "ca.pem", secure.Certs.CAFile)
+	config := localised(t, blocksOf(t, "brokers.md", "yaml")[0],
+		"kafka://kafka1:9093/alog", brokertest.NewTopic(secure.SASLTLSAddr).String(), "collector", secure.User, "ca.pem", secure.Certs.CAFile)
 	t.Setenv("KAFKA_PASSWORD", secure.Password)
-	alogd := start(t, t.TempDir(), "serve", "--config", writeFile(t, t.TempDir(), "alogd.yaml", local.Replace(string(config))))
+	alogd := start(t, t.TempDir(), "serve", "--config", writeFile(t, t.TempDir(), "alogd.yaml", config))
 	alogd.Beacon("t=pageview")
 	assert.EqualValues(t, 1, alogd.WaitDrained().Outputs[0].Delivered)
 }

@@ -262,9 +262,7 @@ func numbersInStore(t *testing.T, d *daemon) func() []int {
 // waitOutput waits until the ledger of the named output meets a condition.
 func waitOutput(d *daemon, name string, met func(pipeline.OutputLedger) bool) {
 	d.t.Helper()
-	eventually(d.t, func(c *assert.CollectT) {
-		var ledger pipeline.Ledger
-		require.NoError(c, getJSON(d.AdminURL+"/api/status", &ledger))
+	d.WaitLedger(func(c *assert.CollectT, ledger pipeline.Ledger) {
 		assert.True(c, slices.ContainsFunc(ledger.Outputs, func(o pipeline.OutputLedger) bool { return o.Name == name && met(o) }), "%+v", ledger.Outputs)
 	})
 }

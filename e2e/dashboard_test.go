@@ -3,7 +3,6 @@ package e2e
 import (
 	"fmt"
 	"net/http"
-	"net/url"
 	"os"
 	"regexp"
 	"strings"
@@ -15,7 +14,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/alogd/alogd/internal/esclient/estest"
 	"github.com/alogd/alogd/internal/pipeline"
 	"github.com/alogd/alogd/internal/testserver"
 )
@@ -31,16 +29,11 @@ const (
 func cardOf(title string) string { return fmt.Sprintf("[aria-label='%s'] ", title) }
 func rowsOf(title string) string { return cardOf(title) + "tbody tr" }
 
-func indicesOutput(search *testserver.SearchServer, prefix string) string {
-	return search.URL + "?index=" + url.QueryEscape(prefix+"-%{type}-%{+YYYY.MM.dd}")
-}
-
 // onBothStores runs a test with each output that the dashboard can read.
 func onBothStores(t *testing.T, test func(t *testing.T, output string)) {
 	t.Run("store", func(t *testing.T) { test(t, "store:") })
 	t.Run("OpenSearch", func(t *testing.T) {
-		search := servers.OpenSearch(t)
-		test(t, indicesOutput(search, estest.IndexPrefix(t, search.URL)))
+		test(t, clusterOutput(t, servers.OpenSearch(t)))
 	})
 }
 
@@ -115,21 +108,12 @@ func TestDashboardOffersNoDemoWhoseBeaconsWouldBeRefused(t *testing.T) {
 	}
 }
 
-// dashboardManual returns the first block of code in a language in the dashboard's manual.
-func dashboardManual(t *testing.T, language string) string {
-	manual, err := os.ReadFile("../docs/dashboard.md")
-	require.NoError(t, err)
-	block := regexp.MustCompile("(?s)```" + language + "\n(.*?)```").FindSubmatch(manual)
-	require.NotNil(t, block, language)
-	return string(block[1])
-}
-
 func TestDashboardLoginBehindTheManualsProxy(t *testing.T) {
 	const password, token = "correct horse 电池", "0123456789abcdef0123"
 	t.Setenv("DASHBOARD_PASSWORD", password)
 	t.Setenv("MONITORING_TOKEN", token)
-	alogd := serveAtNoon(t, t.TempDir(), dashboardManual(t, "yaml"))
-	location := strings.ReplaceAll(dashboardManual(t, "nginx"), "http://127.0.0.1:8081", alogd.AdminURL)
+	alogd := serveAtNoon(t, t.TempDir(), blocksOf(t, "dashboard.md", "yaml")[0])
+	location := localised(t, blocksOf(t, "dashboard.md", "nginx")[0], "http://127.0.0.1:8081", alogd.AdminURL)
 	address := testserver.Nginx(t, "events {}\nhttp { access_log off; server { listen {{addr}};\n"+location+"} }").URL + "/alogd/"
 	alogd.Beacon("t=pageview&page=/item/7", "User-Agent: "+desktopChrome)
 	eventually(t, func(c *assert.CollectT) {

@@ -272,7 +272,7 @@ func checkMarkup(dashboard tab, _ *daemon) {
 
 // checkAddresses types in the manual's address, then some that are wrong.
 func checkAddresses(dashboard tab, alogd *daemon) {
-	dashboard.open(strings.Replace(dashboardManual(dashboard.t, "text"), "http://127.0.0.1:8081", alogd.AdminURL, 1))
+	dashboard.open(strings.Replace(blocksOf(dashboard.t, "dashboard.md", "text")[0], "http://127.0.0.1:8081", alogd.AdminURL, 1))
 	dashboard.matches(rowsOf("Breakdown"), "^/item/:id 1 [^\n]+$")
 	for _, query := range []string{"view=constructor&range=1y&tz=Mars/Base&metric=constructor", "from=soon&tz=%2B08:00"} {
 		dashboard.open(alogd.AdminURL + "/?site=shop&" + query)

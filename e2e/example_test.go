@@ -4,9 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -36,9 +34,7 @@ func TestExampleShipperAndIndexer(t *testing.T) {
 	for _, codec := range []string{"json", "nginx"} {
 		t.Run(codec, func(t *testing.T) {
 			dir, prefix := copyOfExamples(t), estest.IndexPrefix(t, search.URL)
-			config, err := os.ReadFile(filepath.Join(dir, "shipper.yml"))
-			require.NoError(t, err)
-			writeFile(t, dir, "shipper.yml", strings.Replace(string(config), "codec: json", "codec: "+codec, 1))
+			writeFile(t, dir, "shipper.yml", localised(t, readText(t, filepath.Join(dir, "shipper.yml")), "codec: json", "codec: "+codec))
 			require.NoError(t, os.Mkdir(filepath.Join(dir, "nginx"), 0o755))
 			for name, value := range map[string]string{
 				"NGINX_LOGS": "nginx", "HEARTBEAT_LOGS": "heartbeats", "REDIS_ADDRESS": testserver.Redis(t).Addr, "SEARCH_URL": search.URL, "INDEX_PREFIX": prefix,
@@ -90,39 +86,5 @@ func TestExampleShipperAndIndexer(t *testing.T) {
 			}
 			assert.GreaterOrEqual(t, beats, 2, "each process beats at its start")
 		})
-	}
-}
-
-// TestManualRuns saves each block that begins with a file's name, and runs each console block.
-// A command must print what follows it, in which ... stands for any text.
-func TestManualRuns(t *testing.T) {
-	for _, page := range []string{"routing.md", "logstash.md", "operations.md"} {
-		text, err := os.ReadFile(filepath.Join("../docs", page))
-		require.NoError(t, err)
-		dir, commands := copyOfExamples(t), 0
-		var configs []string
-		for _, block := range regexp.MustCompile("(?s)```(yaml|apache|console)\n(.*?)```").FindAllStringSubmatch(string(text), -1) {
-			if kind, body := block[1], block[2]; kind != "console" {
-				name, _, _ := strings.Cut(strings.TrimPrefix(body, "# "), "\n")
-				if writeFile(t, dir, name, body); kind == "yaml" {
-					configs = append(configs, name)
-				}
-				continue
-			}
-			for _, step := range strings.Split("\n"+strings.ReplaceAll(block[2], "\\\n", ""), "\n$ ")[1:] {
-				command, want, _ := strings.Cut(strings.TrimSpace(step), "\n")
-				var stderr strings.Builder
-				shell := exec.CommandContext(t.Context(), "bash", "-o", "pipefail", "-c", strings.Replace(command, "alogd", `"$0"`, 1), binary(t))
-				shell.Dir, shell.Stderr = dir, &stderr
-				got, err := shell.Output()
-				require.NoError(t, err, "%s: %s", command, &stderr)
-				assert.Regexp(t, "^"+strings.ReplaceAll(regexp.QuoteMeta(want), `\.\.\.`, ".*")+"$", strings.TrimSpace(string(got)), command)
-				commands++
-			}
-		}
-		require.NotZero(t, commands, page)
-		for _, config := range configs {
-			mustRun(t, dir, "check", "--offline", "--config", config)
-		}
 	}
 }

@@ -211,16 +211,25 @@ func (d *daemon) Ledger() (ledger pipeline.Ledger) {
 	return ledger
 }
 
-// WaitDrained waits until nothing is pending, and returns the ledger.
-func (d *daemon) WaitDrained() (ledger pipeline.Ledger) {
+// WaitLedger waits until the ledger passes a check, and returns it.
+func (d *daemon) WaitLedger(check func(c *assert.CollectT, ledger pipeline.Ledger)) (ledger pipeline.Ledger) {
 	d.t.Helper()
 	eventually(d.t, func(c *assert.CollectT) {
+		ledger = pipeline.Ledger{}
 		require.NoError(c, getJSON(d.AdminURL+"/api/status", &ledger))
+		check(c, ledger)
+	})
+	return ledger
+}
+
+// WaitDrained waits until nothing is pending, and returns the ledger.
+func (d *daemon) WaitDrained() pipeline.Ledger {
+	d.t.Helper()
+	return d.WaitLedger(func(c *assert.CollectT, ledger pipeline.Ledger) {
 		for _, output := range ledger.Outputs {
 			assert.False(c, output.Configured && output.Pending > 0, "%+v", output)
 		}
 	})
-	return ledger
 }
 
 // object is an event, decoded.
@@ -290,8 +299,10 @@ func decodeLines(t require.TestingT, text string) []object {
 }
 
 // readLines decodes a file of JSON lines.
-func readLines(t require.TestingT, path string) []object {
+func readLines(t require.TestingT, path string) []object { return decodeLines(t, readText(t, path)) }
+
+func readText(t require.TestingT, path string) string {
 	content, err := os.ReadFile(path)
 	require.NoError(t, err)
-	return decodeLines(t, string(content))
+	return string(content)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/alogd/alogd/internal/esclient/estest"
 	"github.com/alogd/alogd/internal/testserver"
 )
 
@@ -89,4 +90,14 @@ func (x *dailyIndices) numbers(beacons *numbered, indexers ...*daemon) func() []
 			url, body = x.server.URL+"/_search/scroll?"+filter, fmt.Sprintf(`{"scroll":"1m","scroll_id":%q}`, page.ID)
 		}
 	}
+}
+
+// indicesOutput is an output to the daily indices of each type under a prefix.
+func indicesOutput(server *testserver.SearchServer, prefix string) string {
+	return server.URL + "?index=" + url.QueryEscape(prefix+"-%{type}-%{+YYYY.MM.dd}")
+}
+
+// clusterOutput is indicesOutput under a prefix of the test's own.
+func clusterOutput(t testing.TB, server *testserver.SearchServer) string {
+	return indicesOutput(server, estest.IndexPrefix(t, server.URL))
 }

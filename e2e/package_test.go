@@ -63,8 +63,8 @@ func doMainJob(t *testing.T, program string) {
 }
 
 func TestShellCompletion(t *testing.T) {
-	script := `program=$0; alogd() { "$program" "$@"; }` + "\n" + documented(t, "deploying.md", "completion bash") + "complete -p alogd"
-	assert.Contains(t, mustExec(t, "", "bash", "-c", script, binary(t)), "__start_alogd")
+	completion, _ := runScript(t, t.TempDir(), documented(t, "deploying.md", "completion bash")+"complete -p alogd")
+	assert.Contains(t, completion, "__start_alogd")
 	for typed, offer := range map[string]string{"cur": "curate", "curate op": "optimize", "curate delete in": "indices", "serve --acc": "--access-log"} {
 		offers, _ := mustRun(t, t.TempDir(), append([]string{"__complete"}, strings.Fields(typed)...)...)
 		assert.Contains(t, strings.Fields(offers), offer, typed)

@@ -5,8 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -30,13 +28,6 @@ func repositoryPath(t testing.TB, name string) string {
 	return path
 }
 
-func readText(t testing.TB, path string) string {
-	t.Helper()
-	content, err := os.ReadFile(path)
-	require.NoError(t, err)
-	return string(content)
-}
-
 // mustExec runs a program other than alogd, and returns all that it printed.
 func mustExec(t testing.TB, dir, program string, args ...string) string {
 	t.Helper()
@@ -45,18 +36,4 @@ func mustExec(t testing.TB, dir, program string, args ...string) string {
 	output, err := cmd.CombinedOutput()
 	require.NoError(t, err, "%s", output)
 	return string(output)
-}
-
-var fencedBlock = regexp.MustCompile("(?ms)^```\\w*\n(.*?)^```")
-
-// documented returns the first block of code, on a page of the manual, that holds some text.
-func documented(t testing.TB, page, text string) string {
-	t.Helper()
-	for _, block := range fencedBlock.FindAllStringSubmatch(readText(t, "../docs/"+page), -1) {
-		if strings.Contains(block[1], text) {
-			return block[1]
-		}
-	}
-	require.FailNow(t, "no block of code", "docs/%s no longer shows %q", page, text)
-	return ""
 }

@@ -5,12 +5,7 @@ import (
 	"math"
 	"net/http"
 	"net/http/httptest"
-	"net/url"
-	"os"
-	"os/exec"
-	"regexp"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -19,7 +14,6 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/alogd/alogd/internal/esclient/estest"
 	"github.com/alogd/alogd/internal/testserver"
 )
 
@@ -51,11 +45,6 @@ func dashboardQuestions() []question {
 		{"fields", "fields?"},
 		{"values", "values?field=page&contains=item"},
 	}
-}
-
-// clusterOutput returns the URL of an output to indices of the test's own.
-func clusterOutput(t testing.TB, server *testserver.SearchServer) string {
-	return server.URL + "?index=" + url.QueryEscape(estest.IndexPrefix(t, server.URL)+"-%{type}-%{+YYYY.MM.dd}")
 }
 
 func (d *daemon) answer(target string) (answer any) {
@@ -158,37 +147,10 @@ func TestQueriesEndWhenTheClusterHangsOrIsDown(t *testing.T) {
 	}
 }
 
-func TestQueryManuals(t *testing.T) {
-	fenced := regexp.MustCompile("(?s)```(sh|yaml)\n(.*?)```")
-	dir := t.TempDir()
-	mustRun(t, dir, "generate", "--count", "500")
-	var commands []string
-	for _, page := range []string{"api.md", "store.md"} {
-		text, err := os.ReadFile("../docs/" + page)
-		require.NoError(t, err)
-		for _, block := range fenced.FindAllStringSubmatch(string(text), -1) {
-			if block[1] == "yaml" {
-				mustRun(t, dir, "check", "--offline", "--config", writeFile(t, dir, "alogd.yml", block[2]))
-			} else if strings.HasPrefix(block[2], "curl") {
-				commands = append(commands, block[2])
-			}
-		}
-	}
-	require.NotEmpty(t, commands)
-	alogd := start(t, dir, "serve")
-	script := strings.NewReplacer("http://127.0.0.1:8081", alogd.AdminURL, "curl ", testserver.Program(t, "curl")+" --fail --noproxy '*' ")
-	shell := exec.CommandContext(t.Context(), "sh", "-ec", script.Replace(strings.Join(commands, "")))
-	shell.Dir = dir
-	output, err := shell.CombinedOutput()
-	require.NoError(t, err, string(output))
-}
-
 // TestStatusFitsOpenAPI covers the one route that package api, which checks the others, does not serve.
 func TestStatusFitsOpenAPI(t *testing.T) {
-	text, err := os.ReadFile("../docs/openapi.yaml")
-	require.NoError(t, err)
 	var description any
-	require.NoError(t, yaml.Unmarshal(text, &description))
+	require.NoError(t, yaml.Unmarshal([]byte(pageText(t, "openapi.yaml")), &description))
 	compiler := jsonschema.NewCompiler()
 	require.NoError(t, compiler.AddResource("openapi", description))
 	schema, err := compiler.Compile("openapi#/paths/~1status/get/responses/200/content/application~1json/schema")

@@ -63,9 +63,7 @@ func waitField(t testing.TB, dir, output, field string, want ...any) (events []o
 // waitFates waits for an input's accepted, routed, filtered and unmatched counts.
 func waitFates(d *daemon, input string, want [4]int64) {
 	d.t.Helper()
-	eventually(d.t, func(c *assert.CollectT) {
-		var ledger pipeline.Ledger
-		require.NoError(c, getJSON(d.AdminURL+"/api/status", &ledger))
+	d.WaitLedger(func(c *assert.CollectT, ledger pipeline.Ledger) {
 		in := ledger.Inputs[slices.IndexFunc(ledger.Inputs, func(in pipeline.InputLedger) bool { return in.Name == input })]
 		assert.Equal(c, want, [4]int64{in.Accepted, in.Routed, in.Filtered, in.Unmatched})
 	})

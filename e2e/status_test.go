@@ -44,9 +44,7 @@ func (s printedStatus) output(name string) pipeline.OutputLedger {
 // awaitProblem waits until /api/status has a problem of that kind.
 func awaitProblem(t *testing.T, d *daemon, kind string) (problem pipeline.Problem) {
 	t.Helper()
-	eventually(t, func(c *assert.CollectT) {
-		var ledger pipeline.Ledger
-		require.NoError(c, getJSON(d.AdminURL+"/api/status", &ledger))
+	d.WaitLedger(func(c *assert.CollectT, ledger pipeline.Ledger) {
 		at := slices.IndexFunc(ledger.Problems, func(p pipeline.Problem) bool { return p.Kind == kind })
 		require.GreaterOrEqual(c, at, 0, "%+v", ledger)
 		problem = ledger.Problems[at]
