@@ -459,7 +459,7 @@ paths:
             application/json:
               schema:
                 type: object
-                required: [version, key_id, started_at, inputs, outputs, behind, problems, access_log_dropped]
+                required: [version, key_id, started_at, inputs, outputs, behind, dashboard_behind, problems, access_log_dropped]
                 properties:
                   version: {type: string}
                   key_id: {type: string, description: The fingerprint of the key that visitors are hashed with.}
@@ -477,6 +477,7 @@ paths:
                         events: {type: integer}
                         last_seen: {type: string, format: date-time}
                   behind: {type: boolean, description: True while a problem keeps events out of the destinations.}
+                  dashboard_behind: {type: boolean, description: The same without the outputs that the dashboard does not read.}
                   problems:
                     type: array
                     items:

@@ -191,10 +191,18 @@ func TestDashboardSaysWhenItsNumbersCannotBeTrusted(t *testing.T) {
 	dashboard.matches(cardOf("redis")+".notice", "Last error .*"+regexp.QuoteMeta(redis.Addr))
 	dashboard.matches(".notice.poor", "Output redis is failing.* What to do Run alogd check")
 	dashboard.click(viewLinks, "Overview")
+	dashboard.shows(overviewTotals, "1", "2", "0", "0")
+	dashboard.shows(notice) // it does not read Redis
+
+	starved := start(t, t.TempDir(), "index", "--from", "redis://"+redis.Addr+"?key=other")
+	dashboard.open(starved.AdminURL + "/?view=explore")
 	dashboard.matches(notice, "^These numbers may be behind")
+	dashboard.click(".notice a", "See the pipeline")
+	dashboard.shows(cardOf("redis")+".badge", "Failing")
+	starved.Stop()
 
 	redis.Start()
-	dashboard.click(".notice a", "See the pipeline")
+	dashboard.open(alogd.AdminURL + "/?view=pipeline")
 	dashboard.shows(cardOf("redis")+".balance dd", "2", "2", "0", "0")
 	dashboard.shows(".notice.good", "Nothing needs attention.")
 

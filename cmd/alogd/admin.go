@@ -27,6 +27,7 @@ func (p *process) addAdmin(ctx context.Context, options admin.Options) error {
 	if options.Queries, err = p.queryAPI(); err != nil {
 		return err
 	}
+	options.DashboardOutput = s.dashboardOutput()
 	listener, url, err := listen(ctx, s.Admin, secure, "--admin")
 	if err != nil {
 		return err
@@ -61,4 +62,15 @@ func (p *process) queryAPI() (http.Handler, error) {
 	options := p.settings.Dashboard.Options
 	options.Zone, options.Log = p.settings.Timezone.Location, p.log
 	return api.New(backend, options), nil
+}
+
+// dashboardOutput names the output that the dashboard reads, or is empty if it reads none directly.
+func (s *settings) dashboardOutput() string {
+	source, _ := s.dashboardSource()
+	for i := range s.Outputs {
+		if source == &s.Outputs[i] {
+			return source.Name
+		}
+	}
+	return ""
 }

@@ -259,5 +259,7 @@ func TestProblemsAreNamedWorstFirst(t *testing.T) {
 		}
 		assert.Equal(t, c.kinds, kinds, name)
 		assert.Equal(t, c.behind, ledger.Behind, name)
+		assert.Equal(t, c.behind, ledger.BehindAt("out"), name)
+		assert.Equal(t, name == "lag", ledger.BehindAt("another"), name)
 	}
 }

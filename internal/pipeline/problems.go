@@ -85,9 +85,17 @@ func (l *Ledger) diagnose(around circumstances) {
 			Fix: "Give every collector the same ALOGD_KEY. This goes away an hour after the last event with another key.",
 		})
 	}
-	rank := func(kind string) int { return slices.Index(ProblemKinds(), kind) }
 	slices.SortStableFunc(l.Problems, func(a, b Problem) int { return rank(a.Kind) - rank(b.Kind) })
-	l.Behind = len(l.Problems) > 0 && rank(l.Problems[0].Kind) <= rank(Lagging)
+	l.Behind = l.BehindAt("")
+}
+
+func rank(kind string) int { return slices.Index(ProblemKinds(), kind) }
+
+// BehindAt reports whether a problem keeps events out of the named output, or out of any if the name is empty.
+func (l *Ledger) BehindAt(output string) bool {
+	return slices.ContainsFunc(l.Problems, func(p Problem) bool {
+		return rank(p.Kind) <= rank(Lagging) && (output == "" || p.Output == "" || p.Output == output)
+	})
 }
 
 func (in InputLedger) problems(full bool) (list []Problem) {

@@ -25,6 +25,8 @@ type Options struct {
 	// Queries serves the query API below /api.
 	Queries   http.Handler
 	Dashboard http.Handler
+	// DashboardOutput names the output that Queries reads. It is empty if any output may feed that.
+	DashboardOutput string
 	// Collector takes the demo page's beacons, and BeaconURL is where real pages reach it.
 	Collector http.Handler
 	BeaconURL string
@@ -41,6 +43,8 @@ type Status struct {
 	KeyID     string    `json:"key_id"`
 	StartedAt time.Time `json:"started_at"`
 	pipeline.Ledger
+	// DashboardBehind is Behind without the outputs that the dashboard does not read.
+	DashboardBehind  bool  `json:"dashboard_behind"`
 	AccessLogDropped int64 `json:"access_log_dropped"`
 }
 
@@ -49,6 +53,7 @@ func New(o Options) http.Handler {
 	startedAt := time.Now().UTC()
 	status := func() Status {
 		s := Status{Version: o.Version, KeyID: o.KeyID, StartedAt: startedAt, Ledger: o.Pipeline.Ledger()}
+		s.DashboardBehind = s.BehindAt(o.DashboardOutput)
 		if o.AccessLogDropped != nil {
 			s.AccessLogDropped = o.AccessLogDropped()
 		}

@@ -136,7 +136,7 @@ export interface Status {
   version: string;
   key_id: string;
   started_at: string;
-  behind?: boolean;
+  dashboard_behind?: boolean;
   problems?: Problem[];
   keys?: { id: string; events: number }[];
   access_log_dropped: number;

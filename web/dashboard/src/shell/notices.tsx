@@ -7,7 +7,7 @@ import { fieldName } from "../text/format";
 import { t } from "../text/language";
 
 /** Says when the numbers cannot be trusted. */
-export function PipelineNotices({ status: { behind, problems = [] } }: { status: Status }) {
+export function PipelineNotices({ status: { dashboard_behind: behind, problems = [] } }: { status: Status }) {
   const has = (kind: string) => problems.some((problem) => problem.kind === kind);
   const warnings = [has("full") ? t.dataRefused : behind && t.dataBehind, has("mixed_keys") && t.mixedKeys];
   if (!warnings.some(Boolean)) return null;
