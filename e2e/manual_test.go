@@ -294,3 +294,21 @@ func TestTheManualOfQueries(t *testing.T) {
 	alogd := start(t, dir, "serve")
 	runScript(t, dir, localised(t, strings.Join(blocksOf(t, "api.md", "sh"), ""), "http://127.0.0.1:8081", alogd.AdminURL))
 }
+
+func TestTheManualOfProtocols(t *testing.T) {
+	dir, certs := t.TempDir(), testserver.Certificates(t)
+	config := localised(t, blocksOf(t, "protocols.md", "yaml")[0],
+		"server.pem", certs.ServerCertFile, "server.key", certs.ServerKeyFile, "agents-ca.pem", certs.CAFile, "ca.pem", certs.CAFile)
+	mustRun(t, dir, "check", "--offline", "--config", writeFile(t, dir, "alogd.yml", config))
+}
+
+func TestTheManualOfElasticsearch(t *testing.T) {
+	const search = "http://127.0.0.1:9200"
+	dir, list, indices := t.TempDir(), testserver.Redis(t), newDailyIndices(t, servers.OpenSearch(t))
+	start(t, dir, "serve", "--to", "redis://"+list.Addr).Beacon("task=test")
+	indexing := localised(t, documentedLine(t, "elasticsearch.md", "alogd index "), "127.0.0.1:6379", list.Addr, search, indices.To)
+	start(t, dir, strings.Fields(indexing)[1:]...)
+	indices.waitCount(1)
+	stdout, _ := runScript(t, dir, localised(t, documentedLine(t, "elasticsearch.md", "curl "), search+"/logstash-web-*", indices.all))
+	assert.Contains(t, stdout, `"arg_task":"test"`)
+}
