@@ -196,14 +196,14 @@ func (s *shipper) rename(from, to string) { require.NoError(s.t, os.Rename(s.pat
 
 func (s *shipper) remove(name string) { require.NoError(s.t, os.Remove(s.path(name))) }
 
-func (s *shipper) truncate(name string) {
-	require.NoError(s.t, os.Truncate(s.path(name), 0))
-	s.touch(name)
+func (s *shipper) truncateLog() {
+	require.NoError(s.t, os.Truncate(s.path("app.log"), 0))
+	s.touch("app.log")
 }
 
-func (s *shipper) copyTruncate(name, to string) {
-	s.write(to, s.read(name))
-	s.truncate(name)
+func (s *shipper) copyTruncate(to string) {
+	s.write(to, s.read("app.log"))
+	s.truncateLog()
 }
 
 func gzipped(content string) string {

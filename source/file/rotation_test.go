@@ -44,7 +44,7 @@ func TestCopyTruncateRegrownPastTheOldOffset(t *testing.T) {
 		require.Equal(t, s.writeLines("app.log", "one", "two"), s.poll())
 		pause(s)
 		want := s.writeLines("app.log", "three")
-		s.copyTruncate("app.log", "app.log.1")
+		s.copyTruncate("app.log.1")
 		want = append(want, s.writeLines("app.log", "a much longer first line", "and a second")...)
 		assert.Equal(t, want, s.settle())
 	})
@@ -56,7 +56,7 @@ func TestCopyTruncateInTheMiddleOfABacklog(t *testing.T) {
 	first := s.next()
 	got := messages(first.Events)
 	require.NoError(t, first.Commit(t.Context()))
-	s.copyTruncate("app.log", "app.log.1")
+	s.copyTruncate("app.log.1")
 	want = append(want, s.writeLines("app.log", numbered("newer", 20_000)...)...)
 	assert.Equal(t, want, append(got, messages(s.after(0))...))
 }
@@ -67,7 +67,7 @@ func TestCopyThatLacksLinesAlreadyRead(t *testing.T) {
 		require.Equal(t, s.writeLines("app.log", numbered("old", count)...), s.poll())
 		s.write("app.log.1", s.read("app.log"))
 		require.Equal(t, s.writeLines("app.log", "between copy and truncation"), s.poll())
-		s.truncate("app.log")
+		s.truncateLog()
 		assert.Equal(t, s.writeLines("app.log", "new"), s.settle())
 	}
 }
@@ -77,7 +77,7 @@ func TestCopyTruncateUnderAWriterThatKeepsItsOffset(t *testing.T) {
 	require.Equal(t, s.writeLines("app.log", numbered("first", 50)...), s.poll())
 	for i := range 3 {
 		hole := strings.Repeat("\x00", len(s.read("app.log")))
-		s.copyTruncate("app.log", fmt.Sprint("app.log-2025010", i))
+		s.copyTruncate(fmt.Sprint("app.log-2025010", i))
 		s.write("app.log", hole)
 		assert.Equal(t, s.writeLines("app.log", numbered(fmt.Sprint("round", i), 50)...), s.poll())
 	}
@@ -177,7 +177,7 @@ func TestTruncationWithoutACopyIsReported(t *testing.T) {
 	s := newShipper(t)
 	s.writeLines("app.log", numbered("old", 20_000)...)
 	require.NoError(t, s.next().Commit(t.Context()))
-	s.truncate("app.log")
+	s.truncateLog()
 	assert.Equal(t, s.writeLines("app.log", "new"), s.settle())
 	assert.Contains(t, s.log.String(), "no copy was found")
 }
@@ -187,7 +187,7 @@ func TestAReusedInodeWithTheSameFirstLine(t *testing.T) {
 	require.Equal(t, s.writeLines("app.log", "header", "a"), s.poll())
 	s.stop()
 	// Emptying and renaming gives what a deletion and a creation may: a new file with the old node.
-	s.truncate("app.log")
+	s.truncateLog()
 	s.rename("app.log", "other.log")
 	assert.Equal(t, s.writeLines("other.log", "header", "b", "c"), s.poll())
 }
@@ -204,7 +204,7 @@ func TestTheInodeOfAnEmptyLogReusedForACopy(t *testing.T) {
 		want := s.writeLines("app.log", "a", "b")
 		s.writeLines("app.log.1", want...)
 		got := s.poll()
-		s.truncate("app.log")
+		s.truncateLog()
 		assert.Equal(t, want, append(got, s.settle()...))
 	}
 }
@@ -329,7 +329,7 @@ func TestRotationProperty(t *testing.T) {
 				look()
 				s.write("app.log.1", content[len(content)/2:])
 				look()
-				s.truncate("app.log")
+				s.truncateLog()
 			} else {
 				s.rename("app.log", "app.log.1")
 				look()
@@ -355,7 +355,7 @@ func TestACopyThatIsGzippedBeforeTheTruncationIsNoticed(t *testing.T) {
 	require.Empty(t, s.poll())
 	s.compress("app.log.1")
 	require.Empty(t, s.poll())
-	s.truncate("app.log")
+	s.truncateLog()
 	assert.Equal(t, s.writeLines("app.log", "new"), s.settle())
 }
 
@@ -363,7 +363,7 @@ func TestACopyThatIsGzippedBeforeTheTruncationIsNoticed(t *testing.T) {
 func TestAShortGzippedGenerationIsBackdated(t *testing.T) {
 	s := newShipper(t, paths("app.log*"))
 	require.Equal(t, s.writeLines("app.log", "old"), s.poll())
-	s.copyTruncate("app.log", "app.log.1")
+	s.copyTruncate("app.log.1")
 	s.compress("app.log.1")
 	written := s.now().Add(5 * time.Second)
 	require.NoError(t, os.Chtimes(s.path("app.log.1.gz"), written, written))
