@@ -46,11 +46,13 @@ func (d *percentDecoder) text(raw []byte) []byte {
 // decode returns raw as typed if its escapes spell no text: a guess at the charset would be wrong now and then.
 func (d *percentDecoder) decode(raw []byte, plus byte) []byte {
 	out := d.unescape(raw, plus)
-	if decoded := out[len(*d.arena):]; !utf8.Valid(decoded) || (d.charset != nil && bytes.ContainsRune(decoded, utf8.RuneError)) {
+	if decoded := out[len(*d.arena):]; !utf8.Valid(decoded) || (d.charset != nil && replacements(decoded) > replacements(raw)) {
 		return raw
 	}
 	return d.arena.keep(out)
 }
+
+func replacements(text []byte) int { return bytes.Count(text, []byte("\uFFFD")) }
 
 // loosely decodes part of a query string that query leaves as typed. Bytes that spell no text stay escaped.
 func (d *percentDecoder) loosely(raw []byte) []byte {
