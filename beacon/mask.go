@@ -98,7 +98,7 @@ func (e *Encoder) maskURL(text []byte, nesting int) (_ []byte, hadPassword bool)
 		return text, hadPassword
 	}
 	var edits []edit
-	for at := indexOfAny(text, 0, "?#;"); at < len(text); {
+	for at := beforeParameters(text); at < len(text); {
 		equals := indexOfAny(text, at+1, "=?#;&")
 		if equals == len(text) || text[equals] != '=' {
 			at = equals
@@ -117,6 +117,15 @@ func (e *Encoder) maskURL(text []byte, nesting int) (_ []byte, hadPassword bool)
 		at = indexOfAny(text, end, "?#;&")
 	}
 	return e.arena.splice(text, edits), hadPassword || len(edits) > 0
+}
+
+// beforeParameters returns the offset of the sign that opens a URL's parameters, or -1 if text is a bare form.
+func beforeParameters(text []byte) int {
+	end := indexOfAny(text, 0, "=?#;/ ")
+	if text[end] == '=' && end+1 < len(text) && text[end+1] != '=' { // the rest is base64's padding
+		return -1
+	}
+	return indexOfAny(text, end, "?#;")
 }
 
 // maskPasswords masks the password in each scheme://user:password@host.

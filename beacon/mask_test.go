@@ -24,6 +24,8 @@ func TestSecretsAreInNeitherTheEventNorTheLine(t *testing.T) {
 		{cookies: longSecret},
 		{args: "access_token=hunter2"},
 		{args: "userPass=hunter2"},
+		{args: "body=password%3Dhunter2"},
+		{args: "body=user%3Dme%26password%3Dhunter2"},
 		{args: "%74oken=hunter2"},
 		{args: "code=" + longSecret},
 		{args: "page=https://a.example/reset%3Ftoken%3Dhunter2%26x%3D1"},
