@@ -3,9 +3,11 @@ package main
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/alogd/alogd/internal/config"
 	"github.com/alogd/alogd/internal/esquery"
+	"github.com/alogd/alogd/internal/pipeline"
 	"github.com/alogd/alogd/internal/query"
 	"github.com/alogd/alogd/sink/elastic"
 	"github.com/alogd/alogd/web/api"
@@ -94,4 +96,21 @@ func (c checker) checkDashboard(ctx context.Context) error {
 		return err
 	}
 	return c.reach(ctx, "dashboard.from", cluster)
+}
+
+// watchDashboard lets the ledger see what the dashboard does: the keys of every collector, and the newest event.
+func (p *process) watchDashboard(backend query.Backend) {
+	from := p.settings.Dashboard.From.Endpoint
+	elsewhere := from.URL != nil && from.Kind() == "http"
+	p.pipeline.WatchKeys(elsewhere, func(ctx context.Context, since time.Time) (keys []pipeline.KeyUse, err error) {
+		recent := query.Selection{From: since.Truncate(time.Millisecond), To: time.Now().Add(time.Minute).Truncate(time.Millisecond), Scope: query.Everything, Bots: true}
+		results, err := backend.Aggregate(ctx, recent, query.Grouping{By: []string{"key_id"}, Limit: 10, Seen: true})
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range results[0].Rows {
+			keys = append(keys, pipeline.KeyUse{ID: row.Keys[0], Events: row.Count, LastSeen: row.Last})
+		}
+		return keys, nil
+	})
 }

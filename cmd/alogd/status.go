@@ -2,7 +2,6 @@ package main
 
 import (
 	"cmp"
-	"context"
 	"fmt"
 	"io"
 	"maps"
@@ -16,7 +15,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/alogd/alogd/internal/pipeline"
-	"github.com/alogd/alogd/internal/query"
 	"github.com/alogd/alogd/internal/units"
 )
 
@@ -134,21 +132,4 @@ func oneLine(text string) string {
 		}
 		return r
 	}, text)
-}
-
-// watchDashboard lets the ledger see what the dashboard does: the keys of every collector, and the newest event.
-func (p *process) watchDashboard(backend query.Backend) {
-	from := p.settings.Dashboard.From.Endpoint
-	elsewhere := from.URL != nil && from.Kind() == "http"
-	p.pipeline.WatchKeys(elsewhere, func(ctx context.Context, since time.Time) (keys []pipeline.KeyUse, err error) {
-		recent := query.Selection{From: since.Truncate(time.Millisecond), To: time.Now().Add(time.Minute).Truncate(time.Millisecond), Scope: query.Everything, Bots: true}
-		results, err := backend.Aggregate(ctx, recent, query.Grouping{By: []string{"key_id"}, Limit: 10, Seen: true})
-		if err != nil {
-			return nil, err
-		}
-		for _, row := range results[0].Rows {
-			keys = append(keys, pipeline.KeyUse{ID: row.Keys[0], Events: row.Count, LastSeen: row.Last})
-		}
-		return keys, nil
-	})
 }

@@ -19,15 +19,6 @@ import (
 	"golang.org/x/text/transform"
 )
 
-// Load fills the struct that target points to from a file. Settings that the file leaves out keep their value.
-func Load(path string, target any) error {
-	file, err := Read(path)
-	if err != nil {
-		return err
-	}
-	return file.Decode(target)
-}
-
 // Read parses a file and expands its variables.
 func Read(path string) (Section, error) {
 	content, err := os.ReadFile(path)

@@ -35,6 +35,14 @@ type settings struct {
 	} `yaml:"transactionline"`
 }
 
+func decodeFile(path string, target any) error {
+	file, err := config.Read(path)
+	if err != nil {
+		return err
+	}
+	return file.Decode(target)
+}
+
 func write(t testing.TB, content string) string {
 	path := filepath.Join(t.TempDir(), "a.yml")
 	require.NoError(t, os.WriteFile(path, []byte(content), 0o600))
@@ -43,14 +51,14 @@ func write(t testing.TB, content string) string {
 
 func load(t *testing.T, content string) (s settings) {
 	t.Helper()
-	require.NoError(t, config.Load(write(t, content), &s))
+	require.NoError(t, decodeFile(write(t, content), &s))
 	return s
 }
 
 func TestSettingsThatAreLeftOutKeepTheirValue(t *testing.T) {
 	for _, content := range []string{"", "# nothing\n", "---\n", "spool:\n", "spool: {}", "listen: ~"} {
 		s := settings{Listen: "here", Spool: spool{Workers: 3}}
-		require.NoError(t, config.Load(write(t, content), &s))
+		require.NoError(t, decodeFile(write(t, content), &s))
 		assert.Equal(t, settings{Listen: "here", Spool: spool{Workers: 3}}, s, content)
 	}
 }
@@ -110,13 +118,13 @@ func TestAMistakeIsReportedWithItsLineAndAFix(t *testing.T) {
 		"spool: &s\n  <<: *s":                  `a.yml:2: *s stands inside &s itself`,
 		"\nlisten: ${ALOGD_TEST_NEVER_SET}:80": `a.yml:2: the variable ALOGD_TEST_NEVER_SET is not set`,
 	} {
-		assert.ErrorContains(t, config.Load(write(t, content), new(settings)), want)
+		assert.ErrorContains(t, decodeFile(write(t, content), new(settings)), want)
 	}
-	assert.ErrorIs(t, config.Load(filepath.Join(t.TempDir(), "none.yml"), new(settings)), os.ErrNotExist)
+	assert.ErrorIs(t, decodeFile(filepath.Join(t.TempDir(), "none.yml"), new(settings)), os.ErrNotExist)
 }
 
 func TestAllMistakesAreReportedAtOnce(t *testing.T) {
-	err := config.Load(write(t, "lisen: x\nverbose: 7"), new(settings))
+	err := decodeFile(write(t, "lisen: x\nverbose: 7"), new(settings))
 	assert.ErrorContains(t, err, "a.yml:1:")
 	assert.ErrorContains(t, err, "a.yml:2:")
 }
@@ -146,7 +154,7 @@ func FuzzLoad(f *testing.F) {
 	f.Add("-")
 	f.Add("? [a]\n: b\nfields: {<<: x}\nsites: ${A:-b}")
 	f.Fuzz(func(t *testing.T, content string) {
-		if err := config.Load(write(t, content), new(settings)); err != nil {
+		if err := decodeFile(write(t, content), new(settings)); err != nil {
 			assert.ErrorContains(t, err, "a.yml")
 		}
 		file, _ := config.Read(write(t, content))
