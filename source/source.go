@@ -13,6 +13,7 @@ import (
 type Source interface {
 	// Read returns the next events as soon as there are any, or an empty Batch after want.Wait.
 	// It returns io.EOF, with or after its last batch, when a finite source has handed out everything.
+	// An error that only wraps io.EOF is a failure like any other.
 	// After any other error, which must lose nothing, it is called again following a pause.
 	//
 	// One goroutine calls Read, and it reads on while earlier batches await their commit.

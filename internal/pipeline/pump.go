@@ -135,7 +135,7 @@ func (p *pump) gather(ctx context.Context, f *flight) (more bool) {
 		}
 		f.add(batch)
 		switch {
-		case errors.Is(err, io.EOF):
+		case err == io.EOF: //nolint:errorlint // a broker that hangs up gives an error that wraps it
 			return false
 		case err == nil:
 			p.reading.succeeded()

@@ -3,6 +3,7 @@ package pipeline
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"log/slog"
 	"math/rand/v2"
@@ -187,6 +188,16 @@ func TestPumpUnderRandomFailuresSettlesEachEventOnceBeforeItsCommit(t *testing.T
 			assert.Equal(t, 205, from.committed)
 		})
 	}
+}
+
+func TestPumpTakesABrokenConnectionForAFailureAndNotForTheEnd(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		hangUp := fmt.Errorf("read from the broker: %w", io.EOF)
+		from, to := &scriptedSource{total: 25}, &scriptedSink{}
+		from.onRead = func() (err error) { err, hangUp = hangUp, nil; return err }
+		require.NoError(t, scriptedPump(t.Context(), from, to, &scriptedSink{}, 1)())
+		assert.Equal(t, scriptedRange(25), to.numbers())
+	})
 }
 
 func TestPumpCommitsOnlyTheFinishedPrefixAndReadsLittleAhead(t *testing.T) {
