@@ -1,5 +1,5 @@
 import { createContext } from "preact";
-import { useContext, useEffect, useState } from "preact/hooks";
+import { useContext, useLayoutEffect, useState } from "preact/hooks";
 import type { Setup } from "../api/types";
 import { address, changed, parseState, type State } from "./state";
 
@@ -28,7 +28,8 @@ export function useDashboard(): Dashboard {
 
 export function useNavigation(): Navigation {
   const [state, setState] = useState(() => parseState(location.search));
-  useEffect(() => {
+  // A plain effect runs after the first paint, and would miss a step back that comes before it.
+  useLayoutEffect(() => {
     const read = () => setState(parseState(location.search));
     addEventListener("popstate", read);
     return () => removeEventListener("popstate", read);
