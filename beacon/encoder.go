@@ -55,6 +55,9 @@ func (e *Encoder) begin(b *event.Builder) (tag string, err error) {
 	}
 	country := e.resolveClient()
 	host, port := splitPort(e.arena.lowerASCII(h.Host))
+	if isUnset(host) {
+		host = nil
+	}
 	where := e.locate(host, port, h.Referer)
 	if !where.portMattered {
 		h.Host = host // as nginx's $host

@@ -220,7 +220,7 @@ func FuzzHit(f *testing.F) {
 	f.Add("t=pageview&page=https://a.example/?token=abc%26x&a=%u9996%ff", "PHPSESSID=1; a=\"b\"; c", "https://a.example/?code=0123456789abcdef#x", "unknown, 203.0.113.9:1", "a.example:80", false)
 	f.Add("u=/a?next=%2Fb%3Fpassword%3Dx&-", "=;;\xff=\xfe", "-", "[::1]:1,\xff", "[::1]", true)
 	f.Add("u=a://b:c@d%3Fkey%3D0123456789abcdef%26e%3D%ff", "", "a://b:c@d/?u=%3Ftoken%3D1%26%ff%3Da://b:%25@", "", "", false)
-	f.Add("a=;token=x \uFFFD", "", "", "", "", true)
+	f.Add("a=;token=x \uFFFD", "", "", "", "-:", true)
 	plain, strict := newEncoder(f), newEncoder(f, func(o *Options) { o.TruncateAddresses, o.Charset = true, "gbk" })
 	f.Fuzz(func(t *testing.T, args, cookies, referer, xff, host string, useStrict bool) {
 		e := plain

@@ -118,7 +118,7 @@ func FuzzLoad(f *testing.F) {
 	f.Add("<match {a,b}.** /c+/>¶retag d@x¶</match>¶<@x>¶<match>¶to one, two # both¶</match>¶</@x>", "a.b")
 	f.Fuzz(func(t *testing.T, text, tag string) {
 		if strings.Contains(strings.ToLower(strings.ReplaceAll(text, "\x00", "")), "nclude") {
-			t.Skip("it could name any file on the machine")
+			return // it could name any file on the machine
 		}
 		table, err := load(t, text)
 		if err != nil {
