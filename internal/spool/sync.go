@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"runtime"
 	"sync"
 	"time"
 
@@ -88,6 +89,7 @@ func (s *Spool) Sync(mark Mark) error {
 	case synced:
 		return nil
 	}
+	runtime.Gosched() // senders that are ready to append then share this sync
 	return s.syncAll()
 }
 
