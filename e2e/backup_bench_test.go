@@ -22,6 +22,7 @@ func BenchmarkBackup(b *testing.B) {
 				return time.Since(start).Seconds()
 			}
 			for b.Loop() {
+				b.ReportMetric(0, "ns/op")
 				b.ReportMetric(float64(events)/seconds("backup", "backup.zst"), "backup-events/s")
 				b.ReportMetric(float64(events)/seconds("restore", "backup.zst", "--data", b.TempDir()), "restore-events/s")
 				b.ReportMetric(float64(events)/seconds("export", "--to", "file:"+filepath.Join(b.TempDir(), "events.json")), "export-events/s")

@@ -6,7 +6,6 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
-	"runtime"
 	"syscall"
 	"testing"
 	"time"
@@ -46,13 +45,10 @@ func traffic(b *testing.B, size, endDay int) iter.Seq[event.Batch] {
 	}
 }
 
-func usage(b *testing.B) (cpu time.Duration, peakMegabytes float64) {
+func cpuUsed(b *testing.B) time.Duration {
 	var used syscall.Rusage
 	require.NoError(b, syscall.Getrusage(syscall.RUSAGE_SELF, &used))
-	if peakMegabytes = float64(used.Maxrss) / 1e6; runtime.GOOS != "darwin" {
-		peakMegabytes *= 1024
-	}
-	return time.Duration(used.Utime.Nano() + used.Stime.Nano()), peakMegabytes
+	return time.Duration(used.Utime.Nano() + used.Stime.Nano())
 }
 
 // timeWrites reports the cost of the writes alone, without that of making the events.
@@ -60,16 +56,14 @@ func timeWrites(b *testing.B, s *Store, batches iter.Seq[event.Batch]) (events i
 	var wall, cpu time.Duration
 	for batch := range batches {
 		start := time.Now()
-		before, _ := usage(b)
+		before := cpuUsed(b)
 		require.NoError(b, s.Write(b.Context(), batch))
-		after, _ := usage(b)
+		after := cpuUsed(b)
 		events, wall, cpu = events+len(batch), wall+time.Since(start), cpu+after-before
 	}
-	_, peak := usage(b)
 	b.ReportMetric(0, "ns/op")
 	b.ReportMetric(float64(events)/wall.Seconds(), "events/s")
 	b.ReportMetric(float64(cpu)/float64(events), "cpu-ns/event")
-	b.ReportMetric(peak, "peak-MB")
 	return events
 }
 
