@@ -25,6 +25,7 @@ func dashboardNumbers(t *testing.T, d *daemon, until time.Time) map[string]any {
 	} {
 		var answer any
 		require.NoError(t, getJSON(d.AdminURL+"/api/"+request+span, &answer))
+		delete(answer.(object), "live") // it follows the clock, not the range
 		answers[request] = answer
 	}
 	require.Greater(t, answers["summary?"].(object)["visitors"], 100.0)
