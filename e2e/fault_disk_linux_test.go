@@ -11,7 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -127,25 +126,12 @@ func TestFaultReadOnlyFolder(t *testing.T) {
 	beacons.requireEachOnceInStoreAndFile(alogd.Dir)
 }
 
-// failSyncs makes every sync of the process answer EIO, until repair is called.
-func failSyncs(t *testing.T, d *daemon) (repair func()) {
-	strace := exec.CommandContext(t.Context(), testserver.Program(t, "strace"), "--follow-forks", "--output", os.DevNull,
-		"--trace", "fsync,fdatasync", "--inject", "fsync,fdatasync:error=EIO", "--attach", strconv.Itoa(d.PID()))
-	if line := startAndReadLine(t, strace); !slices.Contains(strings.Fields(line), "attached") {
-		t.Skip("needs the right to trace a process")
-	}
-	return func() {
-		require.NoError(t, strace.Process.Signal(os.Interrupt))
-		_ = strace.Wait()
-	}
-}
-
 func TestFaultFailingSync(t *testing.T) {
 	alogd := storeAndFile(t, "")
 	alogd.Start()
 	beacons := newNumbered(t, alogd)
 	beacons.sendThrough(20_000, func() {
-		defer failSyncs(t, alogd)()
+		defer testserver.SpoilSyncs(t, alogd.PID(), "error=EIO")()
 		status, _ := send(t, http.MethodPost, alogd.URL+"/t.gif", fmt.Sprint("t=pageview&n=", beacons.next.Add(1)))
 		require.Equal(t, http.StatusServiceUnavailable, status, "a sender that retries is acknowledged only after the sync")
 		beacons.sendUntilRefused()

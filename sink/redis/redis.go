@@ -3,16 +3,22 @@ package redis
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"net/url"
+	"strconv"
 	"sync/atomic"
 	"time"
+
+	"github.com/redis/go-redis/v9"
 
 	"github.com/alogd/alogd/event"
 	"github.com/alogd/alogd/internal/redisconn"
 	"github.com/alogd/alogd/sink"
 )
+
+const filePollGap = 2 * time.Millisecond
 
 // Options are the settings of a Redis output.
 type Options struct {
@@ -74,9 +80,33 @@ func (s *Sink) push(ctx context.Context, batch event.Batch) error {
 	for _, e := range batch {
 		command = append(command, redisconn.Element(e))
 	}
-	length, err := s.client.Do(ctx, command...).Int64()
+	conn := s.client.Conn() // one connection, so that a restarted Redis cannot vouch for the old one
+	defer conn.Close()
+	length, err := conn.Do(ctx, command...).Int64()
 	s.hasRoom.Store(err == nil && !s.congested(length))
-	return err
+	if err != nil {
+		return err
+	}
+	return s.awaitFile(ctx, conn)
+}
+
+// awaitFile returns once Redis has written the earlier commands to its append-only file, if it keeps one.
+// Under its default, appendfsync everysec, it answers from memory alone while a sync runs, so a kill would lose them.
+// The buffer only grows until it is written whole.
+func (s *Sink) awaitFile(ctx context.Context, conn *redis.Conn) error {
+	ctx, cancel := context.WithTimeout(ctx, s.client.Options().ReadTimeout)
+	defer cancel()
+	for before := 0; ; time.Sleep(filePollGap) {
+		info := conn.InfoMap(ctx, "persistence")
+		if _, refused := errors.AsType[redis.Error](info.Err()); info.Err() != nil && !refused { // WarnOnce reports a refusal
+			return fmt.Errorf("wait for the append-only file: %w", info.Err())
+		}
+		buffered, _ := strconv.Atoi(info.Item("Persistence", "aof_buffer_length")) // absent without that file
+		if buffered == 0 || buffered < before {
+			return nil
+		}
+		before = buffered
+	}
 }
 
 func (s *Sink) congested(length int64) bool { return s.threshold > 0 && length >= s.threshold }

@@ -8,6 +8,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/alogd/alogd/event"
 	"github.com/alogd/alogd/internal/brokertest"
 	"github.com/alogd/alogd/internal/testserver"
 	"github.com/alogd/alogd/sink"
@@ -92,6 +93,28 @@ func TestSurvivesARestart(t *testing.T) {
 	server.Start()
 	require.NoError(t, s.Write(t.Context(), batch[10:]))
 	assert.Equal(t, brokertest.Texts(batch), admin.LRange(t.Context(), key, 0, -1).Val())
+}
+
+// By default Redis syncs in the background, and answers from memory alone for as long as that takes.
+func TestAKillDuringASlowSyncLosesNothing(t *testing.T) {
+	server := testserver.Redis(t, testserver.Config("appendonly yes"))
+	s, admin := open(t, server, DefaultOptions())
+	repair := testserver.SpoilSyncs(t, server.PID(), "delay_enter=1s")
+	var written event.Batch
+	write := func() {
+		batch := sinktest.Events(len(written), 10)
+		require.NoError(t, s.Write(t.Context(), batch))
+		written = append(written, batch...)
+	}
+	write()
+	for admin.InfoMap(t.Context(), "persistence").Item("Persistence", "aof_pending_bio_fsync") == "0" {
+		write()
+	}
+	write()
+	server.Kill()
+	repair()
+	server.Start()
+	assert.EqualValues(t, len(written), admin.LLen(t.Context(), key).Val())
 }
 
 func TestWarnsAtFirstContact(t *testing.T) {
