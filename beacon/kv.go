@@ -33,6 +33,12 @@ func (e *Encoder) beginPairs() {
 	e.arena, e.pairs, e.argEdits, e.cookieEdits = e.arena[:0], e.pairs[:0], e.argEdits[:0], e.cookieEdits[:0]
 }
 
+// MaskURL masks a URL as a beacon's Referer is, and reports whether it held a secret.
+func (e *Encoder) MaskURL(url []byte) (_ []byte, masked bool) {
+	e.beginPairs()
+	return e.maskURL(url, 1)
+}
+
 // SplitCookies reads a Cookie header.
 func (e *Encoder) SplitCookies(header []byte) Pairs {
 	e.beginPairs()
@@ -73,13 +79,8 @@ func (e *Encoder) SplitText(text []byte, separators string) (Pairs, error) {
 		if limit := e.parser.options.MaxParams; len(e.pairs) == limit {
 			return Pairs{}, fmt.Errorf("%w (%d)", ErrTooManyParams, limit)
 		}
-		n, value := e.argName(bytes.TrimSpace(text[start:equals])), text[from:to]
-		masked := n.secrecy.hides(value)
-		if masked {
-			value = e.mask(value)
-		} else {
-			value, masked = e.maskURL(value, 1)
-		}
+		n := e.argName(bytes.TrimSpace(text[start:equals]))
+		value, masked := e.maskArg(n, text[from:to], text[from:to])
 		if masked {
 			e.argEdits = append(e.argEdits, edit{from, to, value})
 		}

@@ -152,35 +152,3 @@ func (h *Hit) fieldFor(key []byte, loggedTime *[]byte) *[]byte {
 	}
 	return nil
 }
-
-func (e *Encoder) keepUnknown(name string, text []byte) {
-	quoted := e.arena.keep(append(event.AppendEscaped(append(e.arena, '"'), text), '"'))
-	e.fields = append(e.fields, event.Field{Name: []byte(name), Value: quoted})
-}
-
-// addUnknown keeps a field of someone's own log format. That may well be $http_cookie, $request or
-// $http_authorization under another name, so it is masked as those would be.
-func (e *Encoder) addUnknown(b *event.Builder, field event.Field) error {
-	value := field.Value
-	if value.IsList() || value.IsObject() || event.IsNumber(value) || string(value) == "true" || string(value) == "false" {
-		return b.AddField(field)
-	}
-	text := value.Text((*[]byte)(&e.arena))
-	switch lower := e.arena.lowerASCII(field.Name); {
-	case string(value) == "null":
-		return nil
-	case isUnset(text):
-	case bytes.Contains(lower, []byte("cook")):
-		e.cookieEdits = e.cookieEdits[:0]
-		e.readCookies(text)
-		text = e.arena.splice(text, e.cookieEdits)
-	case e.argName(field.Name).secrecy.hides(text):
-		text = e.mask(text)
-	case bytes.IndexByte(text, '=') >= 0:
-		// The question mark lets a bare query string be masked too.
-		text, _ = e.maskURL(e.arena.keep(append(append(e.arena, '?'), text...)), 1)
-		text = text[1:]
-	}
-	b.AddPrefixed("", field.Name, text)
-	return nil
-}

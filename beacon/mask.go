@@ -89,6 +89,14 @@ func (e *Encoder) mask(value []byte) []byte {
 	return e.arena.keep(e.parser.maskKey.appendSum(append(e.arena, maskPrefix...), value))
 }
 
+// maskArg masks an argument's value, the decoded form of raw: whole if its name says so, or else the secrets in it.
+func (e *Encoder) maskArg(n *name, raw, value []byte) (_ []byte, masked bool) {
+	if n.secrecy.hides(value) {
+		return e.mask(value), true
+	}
+	return e.maskDecoded(raw, value, 1)
+}
+
 // maskURL masks the password and the credential-named parameters of any URL in text. It reports whether it found one.
 func (e *Encoder) maskURL(text []byte, nesting int) (_ []byte, hadPassword bool) {
 	if bytes.IndexByte(text, '@') >= 0 {

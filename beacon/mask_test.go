@@ -38,6 +38,8 @@ func TestSecretsAreInNeitherTheEventNorTheLine(t *testing.T) {
 		{args: "page=https://bob:hunter2@a.example/"},
 		{args: "exDescription=cannot+fetch+https%3A%2F%2Fa.example+or+https%3A%2F%2Fbob%3Ap%40hunter2%40a.example"},
 		{referer: "https://a.example/?next=https%3A%2F%2Fbob%3Ahunter2%40a.example"},
+		{args: "https://a.example/a.png?token%3Dhunter2=120"}, // a URL as the key of a posted object
+		{args: "https://bob:hunter2@a.example/a.png=120"},
 	} {
 		made, line := encode(t, newEncoder(t), r)
 		assert.NotContains(t, fmt.Sprint(made)+line, "hunter2", "%+v", r)
@@ -79,11 +81,24 @@ func TestKeepLiftsTheMask(t *testing.T) {
 
 func TestSecretsInAnotherLogFormatsFieldsAreMasked(t *testing.T) {
 	const line = `{"@timestamp":"2025-01-01T00:00:00Z","url":"/","http_cookie":"sess=hunter2","authorization":"Basic hunter2",` +
-		`"request":"GET /?token=hunter2 HTTP/1.1","query":"password=hunter2"}`
+		`"request":"GET /?token=hunter2 HTTP/1.1","query":"password=hunter2","upstream":"https://bob:hunter2@a.example/",` +
+		`"next":"%2Fs%3Ftoken%3Dhunter2","sent":{"size":2,"gone":null,"headers":{"Cookie":["sess=hunter2","uid=u1"],"X-Api-Key":"hunter2"}}}`
 	var b event.Builder
 	_, err := newEncoder(t).BeginLine(&b, []byte(line), Place{})
 	require.NoError(t, err)
 	made := b.Finish()
 	assert.NotContains(t, string(made.JSON), "hunter2")
 	assert.Regexp(t, `^"GET /\?token=masked-\w+ HTTP/1.1"$`, string(made.Get("request")))
+	assert.Regexp(t, `^{"size":2,"gone":null,"headers":{"Cookie":\["sess=masked-\w+","uid=u1"],"X-Api-Key":"masked-\w+"}}$`, string(made.Get("sent")))
+}
+
+func TestSecretsInAURLInPlainPairsAreMasked(t *testing.T) {
+	for _, text := range []string{"next=/s?token=hunter2", "next=%2Fs%3Ftoken%3Dhunter2", "next=%2Fs%3Ftoken%3Dhunter2%26q%3D%E4%B8"} {
+		pairs, err := newEncoder(t).SplitText([]byte("a=1%25 "+text), " ")
+		require.NoError(t, err)
+		assert.Regexp(t, `^a=1%25 next=/s\?token=masked-\w+`, string(pairs.Masked))
+		for _, value := range pairs.All() {
+			assert.NotContains(t, string(value), "hunter2")
+		}
+	}
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/alogd/alogd/event"
 )
@@ -25,6 +26,8 @@ type name struct {
 	role    role
 	// identifies is set if the value stands for the visitor.
 	identifies bool
+	// mayHoldSecret is about the name itself: pages use URLs as names.
+	mayHoldSecret bool
 }
 
 // role marks the arguments that other fields are derived from.
@@ -81,7 +84,7 @@ func (e *Encoder) argName(raw []byte) *name {
 	if alias, ok := options.Aliases[sent]; ok {
 		text = alias
 	}
-	n := &name{field: "arg_" + text, role: roleOf(text), identifies: text == options.Visitor.Arg}
+	n := &name{field: "arg_" + text, role: roleOf(text), identifies: text == options.Visitor.Arg, mayHoldSecret: strings.ContainsAny(sent, "=@%")}
 	if text != "sid" && !options.Args.keeps(text) {
 		n.secrecy = max(argSecrecy(sent), argSecrecy(text))
 	}
@@ -115,22 +118,29 @@ func (e *Encoder) readArgs(query []byte) error {
 		if count++; count > limit {
 			return fmt.Errorf("%w (%d)", ErrTooManyParams, limit)
 		}
-		raw := query[equals+1 : end]
-		n, value := e.argName(query[start:equals]), e.percent.query(raw)
-		var masked bool
-		if masked = n.secrecy.hides(value); masked {
-			value = e.mask(value)
-		} else {
-			value, masked = e.maskDecoded(raw, value, 1)
+		rawName, raw := query[start:equals], query[equals+1:end]
+		n := e.argName(rawName)
+		if n.mayHoldSecret {
+			if text, masked := e.maskDecoded(rawName, e.percent.query(rawName), 1); masked {
+				n = e.argName(e.editQuery(start, equals, text))
+			}
 		}
+		value, masked := e.maskArg(n, raw, e.percent.query(raw))
 		if masked {
-			e.argEdits = append(e.argEdits, edit{equals + 1, end, e.arena.keep(appendQueryEscaped(e.arena, value))})
+			e.editQuery(equals+1, end, value)
 		}
 		if equals > start {
 			e.addPair(n, value)
 		}
 	}
 	return nil
+}
+
+// editQuery notes a replacement in the query, and returns it as it will stand there.
+func (e *Encoder) editQuery(start, end int, text []byte) []byte {
+	escaped := e.arena.keep(appendQueryEscaped(e.arena, text))
+	e.argEdits = append(e.argEdits, edit{start, end, escaped})
+	return escaped
 }
 
 // readCookies takes any bytes for a value: browsers send JSON and UTF-8 that the RFC forbids.

@@ -71,7 +71,7 @@ func (b *Builder) Begin(id ID, eventType string) {
 	}
 	b.buf = b.times.Append(append(b.buf[:b.start], timePrefix...), id.UnixMilli())
 	b.buf = id.Append(append(b.buf, idPrefix...))
-	b.buf = appendQuoted(append(b.buf, typePrefix...), bytesOf(eventType))
+	b.buf = AppendQuoted(append(b.buf, typePrefix...), bytesOf(eventType))
 	b.names = nameSet{}
 }
 
@@ -91,7 +91,7 @@ func (b *Builder) Add(name string, text []byte) { b.AddPrefixed("", bytesOf(name
 // Put is Add for a prepared name.
 func (b *Builder) Put(key Key, text []byte) {
 	b.names.add(key.hash)
-	b.buf = appendQuoted(append(b.buf, key.text...), text)
+	b.buf = AppendQuoted(append(b.buf, key.text...), text)
 }
 
 // PutString is AddString for a prepared name.
@@ -111,7 +111,7 @@ func (b *Builder) AddString(name, text string) { b.Add(name, bytesOf(text)) }
 // AddPrefixed adds a string field whose name has two parts, such as "arg_" and a parameter's name.
 func (b *Builder) AddPrefixed(prefix string, name, text []byte) {
 	b.key(prefix, name)
-	b.buf = appendQuoted(b.buf, text)
+	b.buf = AppendQuoted(b.buf, text)
 }
 
 // AddInt adds a whole number.
@@ -128,7 +128,7 @@ func (b *Builder) AddStrings(name string, items []string) {
 	b.key("", bytesOf(name))
 	separator := byte('[')
 	for _, item := range items {
-		b.buf, separator = appendQuoted(append(b.buf, separator), bytesOf(item)), ','
+		b.buf, separator = AppendQuoted(append(b.buf, separator), bytesOf(item)), ','
 	}
 	b.buf = append(b.buf, ']')
 }
@@ -199,7 +199,7 @@ func (b *Builder) value(v Value, levels int) error {
 			return nil
 		}
 		b.scratch = b.scratch[:0]
-		b.buf = appendQuoted(b.buf, v.Text(&b.scratch))
+		b.buf = AppendQuoted(b.buf, v.Text(&b.scratch))
 	case (v.IsList() || v.IsObject()) && levels <= 0:
 		return ErrTooDeep
 	case v.IsList():
@@ -250,10 +250,6 @@ func (b *Builder) object(v Value, levels int) error {
 	inner.buf[0] = '{' // in place of the first comma
 	b.buf = append(b.buf, inner.Finish().JSON...)
 	return s.err
-}
-
-func appendQuoted(dst, text []byte) []byte {
-	return append(AppendEscaped(append(dst, '"'), text), '"')
 }
 
 // bytesOf views a string as bytes for reading, so that one code path serves both without a copy.

@@ -9,6 +9,11 @@ import (
 	"unicode/utf8"
 )
 
+// AppendQuoted appends text as a JSON string.
+func AppendQuoted(dst, text []byte) []byte {
+	return append(AppendEscaped(append(dst, '"'), text), '"')
+}
+
 // AppendEscaped appends text as the inside of a JSON string. Invalid UTF-8 becomes U+FFFD.
 func AppendEscaped(dst, text []byte) []byte {
 	for {

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"math"
 	"strconv"
+
+	"github.com/alogd/alogd/event"
 )
 
 // converter appends text as a JSON value of one type, if it can be read as one.
@@ -19,7 +21,7 @@ func converterTo(kind string) converter {
 	case "boolean":
 		return appendBoolean
 	case "string":
-		return func(dst, text []byte) ([]byte, bool) { return appendQuoted(dst, text), true }
+		return func(dst, text []byte) ([]byte, bool) { return event.AppendQuoted(dst, text), true }
 	}
 	return nil
 }

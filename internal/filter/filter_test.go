@@ -97,6 +97,7 @@ func TestKV(t *testing.T) {
 		{"kv | source args", `{"args":"token=abc&type=x&args=y"}`, `{"args":["token=MASKED&type=x&args=y","y"],"token":"MASKED","source_type":"x"}`},
 		{"kv | source args | remove_field args", `{"args":"args=y"}`, `{"args":"y"}`},
 		{splitCookies, `{"cookies":"pref={\"a\":\"b c\"}; k=ab+c==; PHPSESSID=1; e="}`, `{"cookie_pref":"{\"a\":\"b c\"}","cookie_k":"ab+c==","cookie_PHPSESSID":"MASKED"}`},
+		{"kv | source args", `{"args":"a=1","referer":"https://a.example/?token=abc"}`, `{"args":"a=1","referer":"https://a.example/?token=MASKED","a":"1"}`},
 		{"kv | source http_cookie", `{"http_cookie":"x=0123456789abcdef"}`, `{"http_cookie":"x=MASKED","x":"MASKED"}`},
 		{"kv | remove_field message", `{"message":"GET user=ann msg=\"a b\" rate=5%25 password=x e= =y"}`, `{"user":"ann","msg":"a b","rate":"5%25","password":"MASKED"}`},
 		{"kv | field_split ;␣ | remove_field message", `{"message":"path=/a/long/path/to/a/file; n=1"}`, `{"path":"/a/long/path/to/a/file","n":"1"}`},
@@ -202,7 +203,7 @@ func FuzzFilters(f *testing.F) {
 	}
 	runner, chain := newChain(f, "json", "kv", splitArgs, splitCookies, "mutate | rename k n | split n , | convert n float", "json | source a | target b")
 	f.Fuzz(func(t *testing.T, text string) {
-		sent, err := adopt(fmt.Sprintf(`{"message":%s}`, appendQuoted(nil, []byte(text))))
+		sent, err := adopt(fmt.Sprintf(`{"message":%s}`, event.AppendQuoted(nil, []byte(text))))
 		require.NoError(t, err)
 		for first := range 2 {
 			var b event.Builder

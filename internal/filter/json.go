@@ -63,7 +63,7 @@ func (f *jsonFilter) parse(r *record, text []byte) (err error) {
 	added := len(r.fields)
 	if f.target != "" {
 		// Inside braces, the scanner finds where the value ends, and so refuses text that follows it.
-		wrapped := append(appendQuoted(append(r.memory, '{'), []byte(f.target)), ':')
+		wrapped := append(event.AppendQuoted(append(r.memory, '{'), []byte(f.target)), ':')
 		text = r.keep(append(append(wrapped, text...), '}'))
 	}
 	if r.fields, err = event.AppendFields(r.fields, text); err != nil {

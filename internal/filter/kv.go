@@ -66,6 +66,9 @@ func (f *kv) apply(r *record) error { return f.split(r, true) }
 
 // split masks the secrets in the source field itself, and with expand also adds its pairs.
 func (f *kv) split(r *record, expand bool) error {
+	if f.source == "args" {
+		r.maskReferer()
+	}
 	at := r.find(f.source)
 	if at < 0 {
 		return nil
@@ -96,6 +99,15 @@ func (f *kv) split(r *record, expand bool) error {
 		r.removeBefore(added, f.remove)
 	}
 	return nil
+}
+
+// maskReferer is for access lines, whose Referer often repeats the secrets of the query.
+func (r *record) maskReferer() {
+	if at := r.find("referer"); at >= 0 && r.fields[at].Value.IsString() {
+		if url, masked := r.pairs.MaskURL(r.textOf(r.fields[at].Value)); masked {
+			r.fields[at].Value, r.changed = r.quoted(url), true
+		}
+	}
 }
 
 func (f *kv) read(encoder *beacon.Encoder, text []byte) (beacon.Pairs, error) {

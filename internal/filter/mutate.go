@@ -58,7 +58,7 @@ func newChange(name string, values []string) (change, error) {
 		if len(values) != 2 {
 			return nil, usage("FIELD VALUE, with quotes around a value that holds a space")
 		}
-		field, value := []byte(values[0]), appendQuoted(nil, []byte(values[1]))
+		field, value := []byte(values[0]), event.AppendQuoted(nil, []byte(values[1]))
 		return func(r *record) error { r.add(field, value); return nil }, changeable(values[0])
 	case "remove":
 		fields, err := fieldList(name, values)
@@ -85,7 +85,7 @@ func split(field string, separators []string) change {
 		for more := true; more; {
 			var part []byte
 			part, text, more = bytes.Cut(text, first) // SplitSeq would allocate here
-			list = append(appendQuoted(list, part), ',')
+			list = append(event.AppendQuoted(list, part), ',')
 		}
 		r.set(at, r.endList(list))
 		return nil

@@ -137,7 +137,7 @@ func (r *record) keep(grown []byte) []byte {
 	return added
 }
 
-func (r *record) quoted(text []byte) event.Value { return r.keep(appendQuoted(r.memory, text)) }
+func (r *record) quoted(text []byte) event.Value { return r.keep(event.AppendQuoted(r.memory, text)) }
 
 // beginList begins a list, to which the caller appends items with a comma after each.
 // Nothing else may be kept until endList.
@@ -145,10 +145,6 @@ func (r *record) beginList() []byte { return append(r.memory, '[') }
 
 func (r *record) endList(list []byte) event.Value {
 	return r.keep(append(bytes.TrimSuffix(list, []byte(",")), ']'))
-}
-
-func appendQuoted(dst, text []byte) []byte {
-	return append(event.AppendEscaped(append(dst, '"'), text), '"')
 }
 
 // isUnset knows how nginx writes a variable that has no value.

@@ -19,7 +19,7 @@ func appendJSON(dst, b []byte, levels int) (_, rest []byte, err error) {
 	switch kind := msgp.NextType(b); kind {
 	case msgp.StrType, msgp.BinType:
 		text, rest, err := msgp.ReadMapKeyZC(b)
-		return append(event.AppendEscaped(append(dst, '"'), text), '"'), rest, err
+		return event.AppendQuoted(dst, text), rest, err
 	case msgp.IntType:
 		number, rest, err := msgp.ReadInt64Bytes(b)
 		return strconv.AppendInt(dst, number, 10), rest, err
@@ -95,7 +95,7 @@ func appendObject(dst, b []byte, levels int) (_, rest []byte, err error) {
 		}
 		var name []byte
 		if name, rest, err = readName(rest); err == nil {
-			dst = append(event.AppendEscaped(append(dst, '"'), name), '"', ':')
+			dst = append(event.AppendQuoted(dst, name), ':')
 			dst, rest, err = appendJSON(dst, rest, levels)
 		}
 	}

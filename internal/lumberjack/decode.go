@@ -233,7 +233,7 @@ func (d *decoder) buildPairs(record []byte) (event.Event, error) {
 		name, rest = cutSized(rest)
 		value, rest = cutSized(rest)
 		start := len(d.values)
-		d.values = append(event.AppendEscaped(append(d.values, '"'), value), '"')
+		d.values = event.AppendQuoted(d.values, value)
 		d.fields = append(d.fields, event.Field{Name: name, Value: d.values[start:]})
 	}
 	return d.build()

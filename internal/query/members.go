@@ -4,7 +4,7 @@ import "github.com/alogd/alogd/event"
 
 // AppendMember appends a member of a JSON object as "name":value.
 func AppendMember(dst []byte, member event.Field) []byte {
-	dst = append(event.AppendEscaped(append(dst, '"'), member.Name), '"', ':')
+	dst = append(event.AppendQuoted(dst, member.Name), ':')
 	return append(dst, member.Value...)
 }
 

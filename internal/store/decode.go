@@ -75,7 +75,7 @@ func (d *decoder) event(row duck.Row) []byte {
 			name, text = []byte(d.names[code-fromText]), d.texts[code-fromText]
 		}
 		if dst = query.AppendMember(append(dst, ','), event.Field{Name: name}); quoted {
-			dst = append(event.AppendEscaped(append(dst, '"'), text), '"')
+			dst = event.AppendQuoted(dst, text)
 		} else {
 			dst, quoted = append(dst, text...), true
 		}
