@@ -49,6 +49,7 @@ dashboard: {from: file}
 	checkFails(t, dir, []string{"--offline", "--config", "alogd.yml"}, `listen: .*write it like`, `set a password or token`, `missing\.pem`,
 		`routes.conf:\d.*stroe`, `set memory to at least`, `two outputs are named "file"`, `dashboard.from`)
 
+	checkFails(t, dir, []string{"--listen", "127.0.0.1:8080", "--admin", "127.0.0.1:8080"}, `give each its own port`)
 	checkFails(t, dir, []string{"--to", "file:alogd.yml/events.json"}, `output file: .*alogd.yml`)
 
 	stdout, _ := mustRun(t, dir, "check", "--offline", "--to", "store:", "--to", "redis://"+testserver.FreeAddr(t))
@@ -70,6 +71,7 @@ func TestCommonMistakesAreNamedWithTheirFix(t *testing.T) {
 	for content, want := range map[string]string{
 		"sites: [https://shop.example]":  `sites: .*write the host alone`,
 		"public_url: stats.example.com":  `public_url: .*has no scheme`,
+		"to: ['store:']":                 `choose from .*outputs`,
 		"output: ['store:']":             `did you mean "outputs"`,
 		"outputs:\n  - store:":           `quote one that ends in ":"`,
 		"outputs: ['opensearch://host']": `like http://127.0.0.1:9200`,

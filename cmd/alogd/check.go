@@ -78,10 +78,13 @@ func (c checker) checkPorts() error {
 	s := c.settings
 	_, tlsErr := s.TLS.Server()
 	_, adminTLSErr := s.AdminTLS.Server()
-	_, listenErr := c.resolve("listen", s.Listen)
+	listen, listenErr := c.resolve("listen", s.Listen)
 	admin, adminErr := c.resolve("admin", s.Admin)
 	if admin != nil {
 		adminErr = s.Auth.CheckAddress(admin)
+	}
+	if listen != nil && admin != nil && listen.Port != 0 && listen.String() == admin.String() {
+		listenErr = fmt.Errorf("listen and admin are both %s: give each its own port", listen)
 	}
 	return errors.Join(tlsErr, adminTLSErr, listenErr, adminErr)
 }

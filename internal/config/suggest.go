@@ -9,7 +9,7 @@ import (
 
 // Suggest says which of the known names was likely meant, or lists them.
 func Suggest(typed string, known []string) string {
-	best, bestDistance := "", max(2, len(typed)/3)+1
+	best, bestDistance := "", min(max(2, len(typed)/3)+1, len(typed))
 	for _, name := range known {
 		if distance := levenshtein.ComputeDistance(strings.ToLower(typed), name); distance < bestDistance {
 			best, bestDistance = name, distance
