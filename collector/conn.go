@@ -15,15 +15,19 @@ type fastListener struct {
 }
 
 func (l fastListener) Accept() (net.Conn, error) {
+	conn, err := acceptPatiently(l.Listener)
+	if err != nil {
+		return nil, err
+	}
+	return l.collector.newFastConn(conn), nil
+}
+
+// acceptPatiently outlasts a lack of descriptors, at which fasthttp would stop serving for good.
+func acceptPatiently(listener net.Listener) (net.Conn, error) {
 	for {
-		conn, err := l.Listener.Accept()
-		if err == nil {
-			remote, local := withoutPort(conn.RemoteAddr().String()), withoutPort(conn.LocalAddr().String())
-			return &fastConn{Conn: conn, endpoints: l.collector.endpointsOf(remote, local)}, nil
-		}
-		// fasthttp would stop serving for good when file descriptors run out.
+		conn, err := listener.Accept()
 		if passing, ok := err.(interface{ Temporary() bool }); !ok || !passing.Temporary() {
-			return nil, err
+			return conn, err
 		}
 		time.Sleep(acceptPause)
 	}
@@ -43,8 +47,12 @@ type fastConn struct {
 	unread bool
 }
 
+func (c *Collector) newFastConn(conn net.Conn) *fastConn {
+	return &fastConn{Conn: conn, endpoints: c.endpointsOf(withoutPort(conn.RemoteAddr().String()), withoutPort(conn.LocalAddr().String()))}
+}
+
 func fastConnOf(conn net.Conn) *fastConn {
-	fast, _ := conn.(*fastConn) // fastListener makes no other kind
+	fast, _ := conn.(*fastConn) // the fast server is given no other kind
 	return fast
 }
 
@@ -64,8 +72,8 @@ func (c *fastConn) Read(p []byte) (int, error) {
 // Close first drains what a refused sender is still sending. Closing at once would reset the connection,
 // and the sender might never see why it was refused.
 func (c *fastConn) Close() error {
-	tcp, ok := c.Conn.(*net.TCPConn)
-	if ok && c.unread && tcp.CloseWrite() == nil && c.SetReadDeadline(time.Now().Add(time.Second)) == nil {
+	duplex, ok := c.Conn.(interface{ CloseWrite() error })
+	if ok && c.unread && duplex.CloseWrite() == nil && c.SetReadDeadline(time.Now().Add(time.Second)) == nil {
 		_, _ = io.CopyN(io.Discard, c.Conn, 16<<20)
 	}
 	return c.Conn.Close()

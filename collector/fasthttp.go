@@ -11,7 +11,7 @@ import (
 	"github.com/valyala/fasthttp"
 )
 
-// fastServer serves plain HTTP/1.1 at under half the CPU of net/http.
+// fastServer serves HTTP/1.1 at under half the CPU of net/http.
 type fastServer struct{ server *fasthttp.Server }
 
 func (c *Collector) newFastServer() fastServer {

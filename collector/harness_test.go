@@ -20,6 +20,7 @@ import (
 
 	"github.com/alogd/alogd/beacon"
 	"github.com/alogd/alogd/event"
+	"github.com/alogd/alogd/internal/httpserve"
 	"github.com/alogd/alogd/internal/testserver"
 )
 
@@ -107,7 +108,9 @@ const (
 	// viaLoops is what plain HTTP gets. Elsewhere than on Linux it is the same as viaFast.
 	viaLoops adapter = "loops"
 	viaFast  adapter = "fasthttp"
-	viaTLS   adapter = "net-http"
+	viaTLS   adapter = "tls"
+	// viaHTTP is the server of HTTP/2, here spoken to in HTTP/1.1.
+	viaHTTP adapter = "net-http"
 )
 
 type server struct {
@@ -127,7 +130,7 @@ type setup struct {
 }
 
 func forEachAdapter(t *testing.T, change func(*setup), test func(t *testing.T, s *server)) {
-	for _, via := range []adapter{viaLoops, viaFast, viaTLS} {
+	for _, via := range []adapter{viaLoops, viaFast, viaTLS, viaHTTP} {
 		t.Run(string(via), func(t *testing.T) { test(t, startServer(t, via, change)) })
 	}
 }
@@ -144,7 +147,11 @@ func startServer(t *testing.T, via adapter, change func(*setup)) *server {
 	require.NoError(t, err)
 	s := &server{recorder: &u.recorder, t: t, addr: listener.Addr().String()}
 	var secure *tls.Config
+	collector := New(u.options)
+	serve := func(ctx context.Context) error { return collector.Serve(ctx, listener, secure) }
 	switch via {
+	case viaHTTP:
+		serve = func(ctx context.Context) error { return httpserve.Run(ctx, collector.newHTTPServer(), listener) }
 	case viaFast:
 		listener = opaqueListener{listener}
 	case viaTLS:
@@ -153,7 +160,7 @@ func startServer(t *testing.T, via adapter, change func(*setup)) *server {
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	var serving sync.WaitGroup
-	serving.Go(func() { assert.NoError(t, New(u.options).Serve(ctx, listener, secure)) })
+	serving.Go(func() { assert.NoError(t, serve(ctx)) })
 	s.stop, s.wait = cancel, serving.Wait
 	t.Cleanup(serving.Wait)
 	return s

@@ -15,15 +15,13 @@ import (
 // loops shares a listener's connections among one loop per core.
 // It is itself the listener for the connections that the loops pass on.
 type loops struct {
-	net.Listener
+	*handover
+	listener net.Listener
 	// listening is a second descriptor for the listener. Accepting from that keeps a socket out of Go's poller.
 	listening *os.File
 	all       []*loop
-	passedOn  chan net.Conn
 	running   sync.WaitGroup
 	stop      sync.Once
-	// ended is closed when no more connections are accepted.
-	ended chan struct{}
 }
 
 // listenFast puts loops before fasthttp, if the listener's socket can be reached.
@@ -32,7 +30,7 @@ func (c *Collector) listenFast(listener net.Listener) (_ net.Listener, err error
 	if !ok {
 		return fastListener{listener, c}, nil
 	}
-	l := &loops{Listener: listener, passedOn: make(chan net.Conn), ended: make(chan struct{})}
+	l := &loops{handover: newHandover(listener.Addr()), listener: listener}
 	if l.listening, err = tcp.File(); err != nil {
 		return nil, err
 	}
@@ -49,7 +47,6 @@ func (c *Collector) listenFast(listener net.Listener) (_ net.Listener, err error
 }
 
 func (l *loops) shareOut() {
-	defer close(l.ended)
 	var (
 		fd     int
 		remote unix.Sockaddr
@@ -82,27 +79,10 @@ func addrOf(address unix.Sockaddr) netip.Addr {
 	return netip.Addr{}
 }
 
-func (l *loops) passOn(conn net.Conn) {
-	select {
-	case l.passedOn <- conn:
-	case <-l.ended:
-		_ = conn.Close()
-	}
-}
-
-func (l *loops) Accept() (net.Conn, error) {
-	select {
-	case conn := <-l.passedOn:
-		return conn, nil
-	case <-l.ended:
-		return nil, net.ErrClosed
-	}
-}
-
 // Close returns once every beacon that a loop has read is answered.
 func (l *loops) Close() (err error) {
 	l.stop.Do(func() {
-		err = errors.Join(l.listening.Close(), l.Listener.Close())
+		err = errors.Join(l.listening.Close(), l.listener.Close(), l.handover.Close())
 		for _, one := range l.all {
 			err = errors.Join(err, one.poller.close())
 		}

@@ -7,6 +7,8 @@ import (
 	"strconv"
 
 	"github.com/go-chi/chi/v5"
+
+	"github.com/alogd/alogd/internal/httpserve"
 )
 
 // Handler returns the collector for net/http. It may be mounted under a prefix of a chi router.
@@ -14,6 +16,15 @@ func (c *Collector) Handler() http.Handler {
 	router := chi.NewRouter()
 	router.HandleFunc("/*", c.serveHTTP)
 	return router
+}
+
+func (c *Collector) newHTTPServer() *http.Server {
+	server := httpserve.New(c.Handler(), c.Log)
+	server.ReadTimeout, server.WriteTimeout = c.Limits.RequestTime, 2*c.Limits.RequestTime
+	server.IdleTimeout = c.Limits.IdleTime
+	// net/http refuses without telling us, so it gets slack and the handler holds the limit.
+	server.MaxHeaderBytes = 4 * int(c.Limits.RequestHead)
+	return server
 }
 
 func (c *Collector) serveHTTP(rw http.ResponseWriter, req *http.Request) {

@@ -132,3 +132,14 @@ func TestTLSSpeaksHTTP2(t *testing.T) {
 	assert.Equal(t, "HTTP/2.0", response.Proto)
 	assert.Equal(t, []any{"1"}, s.take().values("arg_a"))
 }
+
+func TestTheTLSPortTurnsAwayPlainAndSilentSenders(t *testing.T) {
+	s := startServer(t, viaTLS, func(u *setup) { u.options.Limits.RequestTime = time.Second })
+	s.secure = nil
+	silent := s.dial()
+	got := s.do(head("GET /t.gif"))
+	assert.Equal(t, http.StatusBadRequest, got.status)
+	assert.Contains(t, got.body, "https://")
+	silent.requireClosedByServer()
+	assert.Empty(t, s.take().events)
+}
