@@ -64,10 +64,17 @@ func parseAddr(text []byte) netip.Addr {
 	return addr.Unmap().WithZone("")
 }
 
-// splitPort leaves the colons of an IPv6 address alone.
+// splitPort leaves the colons of an IPv6 address alone, and so finds no port in a host that it has returned.
 func splitPort(hostPort []byte) (host, port []byte) {
 	colon := bytes.LastIndexByte(hostPort, ':')
-	if colon > 0 && (hostPort[colon-1] == ']' || bytes.IndexByte(hostPort, ':') == colon) {
+	if colon <= 0 {
+		return hostPort, nil
+	}
+	hostEnd := bytes.IndexByte(hostPort, ':')
+	if hostPort[0] == '[' {
+		hostEnd = bytes.IndexByte(hostPort, ']') + 1
+	}
+	if hostEnd == colon {
 		return hostPort[:colon], hostPort[colon+1:]
 	}
 	return hostPort, nil

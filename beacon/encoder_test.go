@@ -221,6 +221,8 @@ func FuzzHit(f *testing.F) {
 	f.Add("u=/a?next=%2Fb%3Fpassword%3Dx&-", "=;;\xff=\xfe", "-", "[::1]:1,\xff", "[::1]", true)
 	f.Add("u=a://b:c@d%3Fkey%3D0123456789abcdef%26e%3D%ff", "", "a://b:c@d/?u=%3Ftoken%3D1%26%ff%3Da://b:%25@", "", "", false)
 	f.Add("a=;token=x \uFFFD", "", "", "", "-:", true)
+	f.Add("a%3Ftoken%3D1=2&b://c:d@e=1", "", "", "", "a]:b]:c", false)
+	f.Add("", "", "", "", "[a:b]:80", false)
 	plain, strict := newEncoder(f), newEncoder(f, func(o *Options) { o.TruncateAddresses, o.Charset = true, "gbk" })
 	f.Fuzz(func(t *testing.T, args, cookies, referer, xff, host string, useStrict bool) {
 		e := plain
