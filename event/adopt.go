@@ -1,6 +1,7 @@
 package event
 
 import (
+	"bytes"
 	"slices"
 	"time"
 )
@@ -22,12 +23,62 @@ type Arrival struct {
 // An event_id counts only if it has alogd's form and holds the record's time. Other products use that
 // name for a kind of event, and taking it for an identity would drop all but one of each kind.
 func (b *Builder) Adopt(object []byte, arrival Arrival) error {
+	if b.AdoptOwn(object) {
+		return nil
+	}
 	fields, err := AppendFields(b.fields[:0], object)
 	b.fields = fields
 	if err != nil {
 		return err
 	}
 	return b.AdoptFields(fields, arrival)
+}
+
+// AdoptOwn is Adopt, in half the time, for an event of alogd's own that holds only numbers and text without escapes.
+// It reports false for any other object.
+func (b *Builder) AdoptOwn(object []byte) bool {
+	if !HasHeader(object) || object[len(object)-1] != '}' {
+		return false
+	}
+	text := object[:len(object)-1]
+	start := plainStringEnd(text, typeOffset)
+	if start <= typeOffset+len(`""`) {
+		return false
+	}
+	b.Begin(Event{JSON: text}.ID(), string(text[typeOffset+1:start-1]))
+	if !bytes.Equal(b.buf[b.start:], text[:start]) {
+		return false
+	}
+	for at := start; at < len(text); {
+		colon := plainStringEnd(text, at+1)
+		if text[at] != ',' || colon == 0 || colon == len(text) || text[colon] != ':' {
+			return false
+		}
+		name := text[at+2 : colon-1]
+		hash, _ := hashName(name)
+		b.names.add(hash)
+		if at = plainStringEnd(text, colon+1); at == 0 {
+			if at = bareEnd(text, colon+1); !IsNumber(text[colon+1 : at]) {
+				return false
+			}
+		}
+		if len(unreserved(name)) != len(name) {
+			return false
+		}
+	}
+	b.buf = append(b.buf, text[start:]...)
+	return true
+}
+
+// plainStringEnd returns the offset after the string that opens at start, or 0 unless there is one without escapes.
+func plainStringEnd(text []byte, start int) int {
+	if start >= len(text) || text[start] != '"' {
+		return 0
+	}
+	if end := start + 1 + plainPrefix(text[start+1:]); end < len(text) && text[end] == '"' {
+		return end + 1
+	}
+	return 0
 }
 
 // AdoptFields is Adopt for an object that is already split. It overwrites fields.

@@ -67,3 +67,26 @@ func TestDefaultTags(t *testing.T) {
 		assert.Equal(t, want, adopt(t, record, nil).DefaultTag())
 	}
 }
+
+// Whatever AdoptOwn takes, it takes as the general way would.
+func FuzzAdoptOwn(f *testing.F) {
+	var b Builder
+	b.Begin(NewID(someTime, nil), "web")
+	own := strings.TrimSuffix(string(b.Finish().JSON), "}")
+	require.True(f, b.AdoptOwn([]byte(own+`,"a":"首","b":-1.5}`)))
+	for _, rest := range []string{`}`, `,"a":"首","b":-1.5,"a":""}`, `,"type":"x"}`, `,"a":01}`, ",\"a\":\"\xff\"}", `,"a":}`, `,}`, `,"a"}`, `,"a":1 }`} {
+		f.Add(own + rest)
+	}
+	f.Add(strings.Replace(own, `"20`, `"19`, 1) + "}")
+	f.Add(strings.Replace(own, `"web"`, `""`, 1) + "}")
+	f.Fuzz(func(t *testing.T, object string) {
+		var quick, general Builder
+		if !quick.AdoptOwn([]byte(object)) {
+			return
+		}
+		fields, err := AppendFields(nil, []byte(object))
+		require.NoError(t, err)
+		require.NoError(t, general.AdoptFields(fields, Arrival{Time: someTime, Type: "other"}))
+		require.Equal(t, string(general.Finish().JSON), string(quick.Finish().JSON))
+	})
+}

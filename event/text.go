@@ -9,9 +9,46 @@ import (
 	"unicode/utf8"
 )
 
+// These have the lowest and the highest bit of each byte set, for testing eight bytes at once.
+const ones, highs = 0x0101010101010101, 0x8080808080808080
+
 // AppendQuoted appends text as a JSON string.
 func AppendQuoted(dst, text []byte) []byte {
+	start, size := len(dst), len(text)+len(`""`)
+	dst = slices.Grow(dst, size)
+	if quoted := dst[start : start+size]; copyIfPlain(quoted[1:], text) {
+		quoted[0], quoted[size-1] = '"', '"'
+		return dst[:start+size]
+	}
 	return append(AppendEscaped(append(dst, '"'), text), '"')
+}
+
+// copyIfPlain copies ASCII that needs no escaping, and gives up at anything else. Most values are such, and so
+// short that one pass over overlapping words takes half the time of a check and a copy.
+func copyIfPlain(dst, text []byte) bool {
+	le, size := binary.LittleEndian, len(text)
+	switch {
+	case size >= 8:
+		for at := 0; at < size-8; at += 8 {
+			word := le.Uint64(text[at:])
+			if le.PutUint64(dst[at:], word); !plainWord(word) {
+				return false
+			}
+		}
+		word := le.Uint64(text[size-8:])
+		le.PutUint64(dst[size-8:], word)
+		return plainWord(word)
+	case size >= 4:
+		first, last := le.Uint32(text), le.Uint32(text[size-4:])
+		le.PutUint32(dst, first)
+		le.PutUint32(dst[size-4:], last)
+		return plainWord(uint64(first)<<32 | uint64(last))
+	case size > 0:
+		first, middle, last := text[0], text[size/2], text[size-1]
+		dst[0], dst[size/2], dst[size-1] = first, middle, last
+		return plainWord(uint64(first)*0x0101010101010000 | uint64(middle)<<8 | uint64(last))
+	}
+	return true
 }
 
 // AppendEscaped appends text as the inside of a JSON string. Invalid UTF-8 becomes U+FFFD.
@@ -49,7 +86,7 @@ func AppendEscaped(dst, text []byte) []byte {
 // appendQuoteRun escapes text eight bytes at a time for as long as only quotes need it, as in a logged
 // line of JSON, and returns how much it took.
 func appendQuoteRun(dst, text []byte) (_ []byte, taken int) {
-	const ones, highs, lows, most = 0x0101010101010101, 0x8080808080808080, 0x7f7f7f7f7f7f7f7f, 1024
+	const lows, most = highs - ones, 1024
 	text = text[:min(len(text), most)]
 	at, out := len(dst), slices.Grow(dst, 2*len(text)+8)
 	for out = out[:cap(out)]; taken+8 <= len(text); taken, at = taken+8, at+8 {
@@ -71,38 +108,33 @@ func appendQuoteRun(dst, text []byte) (_ []byte, taken int) {
 
 // plainPrefix returns how many leading bytes may stand in a JSON string as they are.
 func plainPrefix(text []byte) int {
-	i := 0
-	for i < len(text) {
-		for i+8 <= len(text) && plainWord(binary.LittleEndian.Uint64(text[i:])) {
-			i += 8
-		}
-		if len(text) >= 8 && len(text)-i < 8 && plainWord(binary.LittleEndian.Uint64(text[len(text)-8:])) {
-			return len(text)
-		}
-		for stop := min(i+8, len(text)); i < stop; {
-			c := text[i]
-			if c < utf8.RuneSelf {
-				if c < ' ' || c == '"' || c == '\\' {
-					return i
-				}
-				i++
-				continue
+	for i := 0; ; {
+		for ; i+8 <= len(text); i += 8 {
+			if marks := specialBytes(binary.LittleEndian.Uint64(text[i:])); marks != 0 {
+				i += bits.TrailingZeros64(marks) / 8
+				break
 			}
-			_, size := utf8.DecodeRune(text[i:])
-			if size == 1 {
+		}
+		if i == len(text) || text[i] < ' ' || text[i] == '"' || text[i] == '\\' {
+			return i
+		}
+		for more := true; more; more = i < len(text) && text[i] >= utf8.RuneSelf {
+			r, size := utf8.DecodeRune(text[i:])
+			if r == utf8.RuneError && size == 1 {
 				return i
 			}
 			i += size
 		}
 	}
-	return i
 }
 
-// plainWord tests eight bytes at once for a control character, a quote, a backslash or a high bit.
-func plainWord(word uint64) bool {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
-	return (word|(word-ones*' ')|((word^ones*'"')-ones)|((word^ones*'\\')-ones))&highs == 0
+// specialBytes marks the first of eight bytes that is a control character, a quote, a backslash or not ASCII.
+// It may mark any that follow that one.
+func specialBytes(word uint64) uint64 {
+	return (word | (word - ones*' ') | ((word ^ ones*'"') - ones) | ((word ^ ones*'\\') - ones)) & highs
 }
+
+func plainWord(word uint64) bool { return specialBytes(word) == 0 }
 
 // appendUnescaped decodes the inside of a JSON string. It also reads the \xHH that nginx writes
 // without escape=json, and keeps any other stray backslash as typed.

@@ -175,6 +175,9 @@ func (d *decoder) readBytes(r *bufio.Reader, size int64) (_ []byte, err error) {
 }
 
 func (d *decoder) buildJSON(object []byte) (_ event.Event, err error) {
+	if d.builder.Reset(); d.builder.AdoptOwn(object) {
+		return d.builder.Finish(), nil
+	}
 	if d.fields, err = event.AppendFields(d.fields[:0], object); err != nil {
 		return event.Event{}, err
 	}

@@ -53,36 +53,35 @@ type Decoder struct {
 
 // Decode reverses Element. An element from another product gets no tag, so that the input's applies.
 func (d *Decoder) Decode(element []byte, arrival event.Arrival) (event.Event, error) {
-	fields, err := event.AppendFields(d.fields[:0], element)
-	if d.fields = fields; err != nil {
-		return event.Event{}, err
-	}
-	var routing event.Value
-	if at := find(fields, metadataField); at >= 0 {
-		routing = member(fields[at].Value, routingField)
-		if own := member(routing, "own"); own != nil {
-			fields[at].Value = own
-		} else if routing != nil {
-			fields = slices.Delete(fields, at, at+1)
-		}
-	}
-	var hitType event.Value
-	if at := find(fields, "arg_t"); at >= 0 {
-		hitType = fields[at].Value
-	}
-	if err := d.Builder.AdoptFields(fields, arrival); err != nil {
+	routing, err := d.begin(element, arrival)
+	if err != nil {
 		return event.Event{}, err
 	}
 	e := d.Builder.Finish()
 	e.Tag, e.Label = string(member(routing, "tag").Text(nil)), string(member(routing, "label").Text(nil))
-	switch ours := bytes.Contains(element, e.IDText()); {
-	case !ours || e.Tag != "":
-	case string(e.Type()) == event.BeaconType: // DefaultTag would scan the event once more
-		e.Tag = event.BeaconTag(hitType.First().Text(nil))
-	default:
+	if ours := bytes.Contains(element, e.IDText()); ours && e.Tag == "" {
 		e.Tag = e.DefaultTag()
 	}
 	return e, nil
+}
+
+// begin begins the event without what Element added, and returns that.
+func (d *Decoder) begin(element []byte, arrival event.Arrival) (routing event.Value, err error) {
+	if d.Builder.AdoptOwn(element) {
+		return nil, nil
+	}
+	if d.fields, err = event.AppendFields(d.fields[:0], element); err != nil {
+		return nil, err
+	}
+	if at := find(d.fields, metadataField); at >= 0 {
+		routing = member(d.fields[at].Value, routingField)
+		if own := member(routing, "own"); own != nil {
+			d.fields[at].Value = own
+		} else if routing != nil {
+			d.fields = slices.Delete(d.fields, at, at+1)
+		}
+	}
+	return routing, d.Builder.AdoptFields(d.fields, arrival)
 }
 
 func find(fields []event.Field, name string) int {
