@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"crypto/tls"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -59,6 +60,15 @@ func newContest(b *testing.B, nginxListen string, args ...string) *contest {
 	return c
 }
 
+// newSecureContest offers HTTP/2 and HTTP/1.1 over TLS 1.3 on both sides. It also returns a client's settings.
+func newSecureContest(b *testing.B) (*contest, *tls.Config) {
+	certs := testserver.Certificates(b)
+	config := writeFile(b, b.TempDir(), "alogd.yml", fmt.Sprintf("tls: {cert: %q, key: %q}", certs.ServerCertFile, certs.ServerKeyFile))
+	c := newContest(b, fmt.Sprintf("ssl http2; ssl_protocols TLSv1.3; ssl_certificate %s; ssl_certificate_key %s", certs.ServerCertFile, certs.ServerKeyFile), "--config", config)
+	c.alogdURL, c.nginxURL = "https://"+c.alogd.Addr, "https://"+c.nginx.Addr
+	return c, certs.ClientConfig()
+}
+
 // run reports the CPU per beacon of each side, over rounds that take turns.
 func (c *contest) run(toAlogd, toNginx load) {
 	b := c.b
@@ -108,7 +118,7 @@ func BenchmarkCollector(b *testing.B) {
 	})
 	b.Run("vegeta", func(b *testing.B) {
 		c := newContest(b, "")
-		round := vegetaLoad(b, beaconTargets())
+		round := vegetaLoad(b, beaconTargets(), nil)
 		c.run(round, round)
 	})
 	b.Run("5000-connections", func(b *testing.B) {
@@ -116,10 +126,13 @@ func BenchmarkCollector(b *testing.B) {
 		newContest(b, "backlog=4096").run(round, round)
 	})
 	b.Run("TLS", func(b *testing.B) {
-		certs, round := testserver.Certificates(b), wrkLoad(b, beaconTargets())
-		config := writeFile(b, b.TempDir(), "alogd.yml", fmt.Sprintf("tls: {cert: %q, key: %q}", certs.ServerCertFile, certs.ServerKeyFile))
-		c := newContest(b, fmt.Sprintf("ssl; ssl_protocols TLSv1.3; ssl_certificate %s; ssl_certificate_key %s", certs.ServerCertFile, certs.ServerKeyFile), "--config", config)
-		c.alogdURL, c.nginxURL = "https://"+c.alogd.Addr, "https://"+c.nginx.Addr
+		c, _ := newSecureContest(b)
+		round := wrkLoad(b, beaconTargets())
+		c.run(round, round)
+	})
+	b.Run("HTTP2", func(b *testing.B) {
+		c, client := newSecureContest(b)
+		round := vegetaLoad(b, beaconTargets(), client)
 		c.run(round, round)
 	})
 	// nginx cannot log a body, so it gets the same beacons one by one.
@@ -178,7 +191,7 @@ func BenchmarkWholePath(b *testing.B) {
 // BenchmarkLatency compares the 99th percentile of reply times, at half of the rate that vegeta can reach.
 func BenchmarkLatency(b *testing.B) {
 	targets, c := beaconTargets(), newContest(b, "")
-	attack, flood := newAttack(b, targets), wrkLoad(b, targets)
+	attack, flood := newAttack(b, targets, nil), wrkLoad(b, targets)
 	rate, output := int(attack(c.alogdURL, 0).Rate/2), filepath.Join(c.alogd.Dir, "events.json")
 	millis, ratios := map[string][]float64{}, map[string][]float64{}
 	for range benchRounds {

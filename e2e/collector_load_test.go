@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"crypto/tls"
 	"fmt"
 	"net/http"
 	"os"
@@ -90,13 +91,13 @@ func wrkLoadOver(b *testing.B, targets []vegeta.Target, connections int) load {
 }
 
 // vegetaLoad sends as fast as vegeta can on one core, which leaves the server idle between requests.
-func vegetaLoad(b *testing.B, targets []vegeta.Target) load {
-	attack := newAttack(b, targets)
+func vegetaLoad(b *testing.B, targets []vegeta.Target, secure *tls.Config) load {
+	attack := newAttack(b, targets, secure)
 	return func(url string) int { return int(attack(url, 0).Requests) }
 }
 
-// newAttack returns a function that sends one round at a rate, or without pause if that is 0.
-func newAttack(b *testing.B, targets []vegeta.Target) func(url string, perSecond int) *vegeta.Metrics {
+// newAttack returns a function that sends one round at a rate, or without pause if that is 0. Over TLS it speaks HTTP/2.
+func newAttack(b *testing.B, targets []vegeta.Target, secure *tls.Config) func(url string, perSecond int) *vegeta.Metrics {
 	pin(b, loadCore, os.Getpid())
 	b.Cleanup(func() { pin(b, serverCore+","+loadCore, os.Getpid()) })
 	procs := runtime.GOMAXPROCS(1)
@@ -108,7 +109,7 @@ func newAttack(b *testing.B, targets []vegeta.Target) func(url string, perSecond
 			target.URL = url + target.URL
 			return nil
 		}
-		transport := &http.Transport{MaxIdleConnsPerHost: benchConnections}
+		transport := &http.Transport{MaxIdleConnsPerHost: benchConnections, TLSClientConfig: secure, ForceAttemptHTTP2: true}
 		defer transport.CloseIdleConnections()
 		attacker := vegeta.NewAttacker(vegeta.Client(&http.Client{Transport: transport}), vegeta.Workers(benchConnections), vegeta.MaxWorkers(benchConnections))
 		var metrics vegeta.Metrics
