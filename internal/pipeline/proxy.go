@@ -1,9 +1,6 @@
 package pipeline
 
-import (
-	"fmt"
-	"sync"
-)
+import "sync"
 
 // UntrustedProxy is a peer that sends X-Forwarded-For and is not believed.
 type UntrustedProxy struct {
@@ -14,11 +11,7 @@ type UntrustedProxy struct {
 
 // Problem says what the proxy does to the data, and what to do.
 func (p UntrustedProxy) Problem() Problem {
-	return Problem{
-		Kind:    Untrusted,
-		Message: fmt.Sprintf("%d beacons came through a proxy that is not trusted, so they have its address and its visitors are mixed up.", p.Requests),
-		Fix:     fmt.Sprintf("If %s is your proxy, add it to trusted_proxies.", p.Address),
-	}
+	return newProblem("proxy_not_trusted", facts{"count": p.Requests, "address": p.Address})
 }
 
 // NoticedProxy returns what the latest run in dir noticed, or nil. It needs no hold on the folder.
