@@ -225,7 +225,9 @@ paths:
                     properties:
                       histogram:
                         type: array
-                        description: Fixed bars of growing width. Each holds the samples from `from` up to but not including `to`.
+                        description: >-
+                          Thirty bars of one width, and a last one for all larger samples.
+                          Each holds the samples from `from` up to but not including `to`.
                         items:
                           type: object
                           required: [from, to, count]
@@ -482,13 +484,22 @@ paths:
                     type: array
                     items:
                       type: object
-                      required: [kind, message, fix]
+                      required: [kind, message, fix, cause, values]
                       properties:
                         kind: {type: string}
                         input: {type: string}
                         output: {type: string}
                         message: {type: string}
                         fix: {type: string}
+                        cause:
+                          type: string
+                          description: Names the wording of `message` and `fix`, which are English. A kind may have several.
+                          examples: [output_failing]
+                        values:
+                          type: object
+                          description: What was filled into that wording, for a client that says it in another language.
+                          additionalProperties: {type: string}
+                          examples: [{name: redis, error: connection refused}]
                   access_log_dropped: {type: integer, description: Access lines that could not be written.}
         default: {$ref: "#/components/responses/Error"}
 

@@ -29,16 +29,18 @@ type Metric struct {
 	Unit string
 	// A value up to Good is good, and one above Poor is poor. Both are zero if there is no such standard.
 	Good, Poor float64
+	// barWidth divides Good and Poor, so that a histogram splits at both. Without it, the samples decide.
+	barWidth float64
 }
 
 // Metrics lists the timings that the tracker and alog send.
 func Metrics() []Metric {
 	return []Metric{
-		{Name: "lcp", Unit: "ms", Good: 2500, Poor: 4000},
-		{Name: "inp", Unit: "ms", Good: 200, Poor: 500},
-		{Name: "cls", Good: 0.1, Poor: 0.25},
-		{Name: "fcp", Unit: "ms", Good: 1800, Poor: 3000},
-		{Name: "ttfb", Unit: "ms", Good: 800, Poor: 1800},
+		{Name: "lcp", Unit: "ms", Good: 2500, Poor: 4000, barWidth: 250},
+		{Name: "inp", Unit: "ms", Good: 200, Poor: 500, barWidth: 25},
+		{Name: "cls", Good: 0.1, Poor: 0.25, barWidth: 0.01},
+		{Name: "fcp", Unit: "ms", Good: 1800, Poor: 3000, barWidth: 200},
+		{Name: "ttfb", Unit: "ms", Good: 800, Poor: 1800, barWidth: 100},
 		{Name: "ht", Unit: "ms"},
 		{Name: "lt", Unit: "ms"},
 		{Name: "drt", Unit: "ms"},
@@ -58,12 +60,3 @@ func MetricNamed(name string) Metric {
 
 // Field returns the field that holds the metric.
 func (m Metric) Field() string { return "arg_" + m.Name }
-
-// Ranges returns where the bars of the metric's histogram begin. They are fixed, so that no sample
-// can stretch them, and each Good and Poor is among them.
-func (m Metric) Ranges() []float64 {
-	if m.Unit == "" {
-		return []float64{0, 0.01, 0.025, 0.05, 0.075, 0.1, 0.15, 0.2, 0.25, 0.35, 0.5, 0.75, 1}
-	}
-	return []float64{0, 25, 50, 100, 150, 200, 300, 400, 500, 650, 800, 1000, 1400, 1800, 2500, 3000, 4000, 6000, 10_000, 20_000}
-}

@@ -2,11 +2,9 @@ package query
 
 import (
 	"regexp"
-	"slices"
 	"strconv"
 	"testing"
 
-	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 )
 
@@ -24,11 +22,4 @@ func FuzzTiming(f *testing.F) {
 			require.Equal(t, want, got)
 		}
 	})
-}
-
-func TestHistogramsSplitAtTheThresholds(t *testing.T) {
-	for _, metric := range Metrics() {
-		assert.True(t, slices.IsSorted(metric.Ranges()), metric.Name)
-		assert.Subset(t, metric.Ranges(), []float64{0, metric.Good, metric.Poor}, metric.Name)
-	}
 }

@@ -133,7 +133,7 @@ func TestTimings(t *testing.T) {
 	want := percentiles{2, new(100.0), new(300.0), new(300.0), new(300.0)}
 	assert.Equal(t, want, answer.percentiles, "the four-hour sample is left out")
 	assert.Equal(t, []timingRow{{"Chrome", want}}, answer.Rows)
-	assert.Contains(t, answer.Histogram, bar{100, new(150.0), 1})
+	assert.Contains(t, answer.Histogram, query.Bar{From: 100, To: new(120.0), Count: 1})
 	assert.Nil(t, answer.Histogram[len(answer.Histogram)-1].To)
 	assert.Equal(t, trendPoint{Time: "2025-03-30T01:00:00+01:00"}, answer.Trend[1])
 	assert.Equal(t, 300.0, *answer.Trend[2].P50)

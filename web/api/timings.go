@@ -51,12 +51,6 @@ func (s *server) performance(ctx context.Context, r *request) (any, error) {
 	return map[string][]metric{"metrics": metrics}, nil
 }
 
-type bar struct {
-	From  float64  `json:"from"`
-	To    *float64 `json:"to"`
-	Count int64    `json:"count"`
-}
-
 type trendPoint struct {
 	Time string `json:"time"`
 	percentiles
@@ -69,7 +63,7 @@ type timingRow struct {
 
 type timings struct {
 	metric
-	Histogram []bar          `json:"histogram"`
+	Histogram []query.Bar    `json:"histogram"`
 	Interval  query.Interval `json:"interval"`
 	Trend     []trendPoint   `json:"trend"`
 	Rows      []timingRow    `json:"rows"`
@@ -91,8 +85,7 @@ func (s *server) timings(ctx context.Context, r *request) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	ranges := m.Ranges()
-	groupings := []query.Grouping{{Metric: m.Field()}, {Metric: m.Field(), Ranges: ranges}, {Metric: m.Field(), Times: starts}}
+	groupings := []query.Grouping{{Metric: m.Field()}, {Metric: m.Field(), Ranges: m.Ranges()}, {Metric: m.Field(), Times: starts}}
 	if r.values.Get("by") != "" {
 		field, err := r.field("by")
 		if err != nil {
@@ -105,13 +98,7 @@ func (s *server) timings(ctx context.Context, r *request) (any, error) {
 		return nil, err
 	}
 
-	answer := timings{metric: metricOf(m, results[0].Rows[0]), Interval: interval, Rows: []timingRow{}}
-	for i, row := range results[1].Rows {
-		answer.Histogram = append(answer.Histogram, bar{From: ranges[i], Count: row.Count})
-		if i+1 < len(ranges) {
-			answer.Histogram[i].To = &ranges[i+1]
-		}
-	}
+	answer := timings{metric: metricOf(m, results[0].Rows[0]), Histogram: m.Histogram(results[1].Rows), Interval: interval, Rows: []timingRow{}}
 	for i, row := range results[2].Rows {
 		answer.Trend = append(answer.Trend, trendPoint{r.format(starts[i]), percentilesOf(row)})
 	}
