@@ -100,6 +100,14 @@ func TestDashboardFromFirstRunThroughTheDemoPage(t *testing.T) {
 	})
 }
 
+func TestDashboardLeadsToAFirstEventThatIsNoBeacon(t *testing.T) {
+	alogd := serveAtNoon(t, t.TempDir(), "")
+	dashboard := openDashboard(t, alogd.AdminURL)
+	alogd.Beacon("task=test&sid=1111")
+	dashboard.click(".setup [role=status] a", "See it in Explore")
+	dashboard.matches(listedEvents, "task=test")
+}
+
 func TestDashboardOffersNoDemoWhoseBeaconsWouldBeRefused(t *testing.T) {
 	for sites, offered := range map[string]bool{"[example.com]": false, "[example.com, demo]": true} {
 		var setup struct{ Demo bool }
@@ -190,6 +198,10 @@ func TestDashboardSaysWhenItsNumbersCannotBeTrusted(t *testing.T) {
 	dashboard.shows(cardOf("redis")+".balance dd", "2", "1", "1", "0")
 	dashboard.matches(cardOf("redis")+".notice", "Last error .*"+regexp.QuoteMeta(redis.Addr))
 	dashboard.matches(".notice.poor", "Output redis is failing.* What to do Run alogd check")
+	dashboard.click(".top button", "中文")
+	dashboard.matches(".notice.poor", "输出 redis 出现故障：.*"+regexp.QuoteMeta(redis.Addr)+".* 处理办法 用同一份配置运行 alogd check")
+	dashboard.click(".top button", "English")
+	dashboard.shows("h1", "Pipeline")
 	dashboard.click(viewLinks, "Overview")
 	dashboard.shows(overviewTotals, "1", "2", "0", "0")
 	dashboard.shows(notice) // it does not read Redis

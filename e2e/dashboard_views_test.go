@@ -130,6 +130,7 @@ func checkPerformance(dashboard tab, _ *daemon) {
 	// Each is within 2%, and the sample of four hours is in none.
 	const about100, about300, about900 = `(9[89]|10[0-2]) ms`, `(29[4-9]|30[0-6]) ms`, `(8[89]|9[01])\d ms`
 	dashboard.matches(cardOf("DOM ready (drt)")+"dd", "^"+strings.Join([]string{about100, about300, about900, about900, "4"}, "\n")+"$")
+	dashboard.shows(".chart + small", "Each bar spans 50 ms.")
 	dashboard.matches(rowsOf("Breakdown"), "^/ 2 "+about100)
 	dashboard.click(".sort", "p75")
 	dashboard.shows(rowsOf("Breakdown")+" th", "/item/2", "/item/1", "/")
@@ -138,7 +139,7 @@ func checkPerformance(dashboard tab, _ *daemon) {
 	dashboard.shows("[data-metric=drt] small", "1 sample")
 }
 
-func checkErrors(dashboard tab, _ *daemon) {
+func checkErrors(dashboard tab, alogd *daemon) {
 	dashboard.click(viewLinks, "Errors")
 	dashboard.matches(rowsOf("All errors"), "^cart is undefined 2 2 .+\nout of memory 1 1 .+$")
 	dashboard.click(".sort", "First seen")
@@ -151,6 +152,10 @@ func checkErrors(dashboard tab, _ *daemon) {
 	dashboard.click(rowsOf("All errors")+" a", "out of memory")
 	dashboard.click(".occurrences a", "See this page load")
 	dashboard.showsInAnyOrder(listedEvents, "Lamp", "video · play", "out of memory")
+	dashboard.open(alogd.AdminURL + "/?site=shop&view=errors&filter=page:is:/faultless")
+	dashboard.click(".empty a", "Clear filters")
+	dashboard.click(rowsOf("All errors")+" a", "out of memory")
+	dashboard.matches(cardOf("Latest occurrences")+"small", "without a stack")
 }
 
 func checkCustomEvents(dashboard tab, _ *daemon) {

@@ -130,6 +130,8 @@ export interface Problem {
   output?: string;
   message: string;
   fix: string;
+  cause: string;
+  values: Record<string, string>;
 }
 
 export interface Status {

@@ -140,10 +140,27 @@ function Readout({ reading, x, width, zoomable }: { reading: Reading; x: number;
   );
 }
 
-export function Bar({ plot, slot, value, tone }: { plot: Plot; slot: number; value: number; tone: string }) {
+interface BarProps {
+  plot: Plot;
+  slot: number;
+  value: number;
+  tone: string;
+  pale?: boolean;
+}
+
+export function Bar({ plot, slot, value, tone, pale }: BarProps) {
   const width = Math.min(64, plot.slotWidth * 0.78);
   // The rarest value still gets a visible bar.
   const height = value > 0 ? Math.max(2, plot.y(0) - plot.y(value)) : 0;
   const [x, y] = [plot.x(slot) - width / 2, plot.y(0) - height];
-  return <rect class={`column ${tone}`} x={x} y={y} width={width} height={height} rx={Math.min(2, width / 4)} />;
+  return (
+    <rect
+      class={`column ${tone}${pale ? " partial" : ""}`}
+      x={x}
+      y={y}
+      width={width}
+      height={height}
+      rx={Math.min(2, width / 4)}
+    />
+  );
 }

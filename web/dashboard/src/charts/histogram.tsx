@@ -20,23 +20,35 @@ export function Histogram({ timings }: { timings: Timings }) {
       rows: [{ name: t.samples, value: `${whole(count)} (${percent(count / timings.count)})` }],
     };
   }
+  const rest = bars.at(-1);
+  const width = roundMeasure(bars[0]?.to ?? null, unit);
   return (
-    <Frame
-      label={t.distribution}
-      height={240}
-      slots={bars.length}
-      largest={Math.max(...bars.map((bar) => bar.count))}
-      integers
-      formatTick={compact}
-      slotName={(slot) => roundMeasure(bars[slot]?.from ?? null, unit)}
-      namesAtEdge
-      read={read}
-    >
-      {(plot) =>
-        bars.map(({ from, to, count }, slot) => (
-          <Bar key={from} plot={plot} slot={slot} value={count} tone={rate(timings, to ?? Infinity) ?? "accent"} />
-        ))
-      }
-    </Frame>
+    <>
+      <Frame
+        label={t.distribution}
+        height={240}
+        slots={bars.length}
+        largest={Math.max(...bars.map((bar) => bar.count))}
+        integers
+        formatTick={compact}
+        slotName={(slot) => roundMeasure(bars[slot]?.from ?? null, unit)}
+        namesAtEdge
+        read={read}
+      >
+        {(plot) =>
+          bars.map(({ from, to, count }, slot) => (
+            <Bar
+              key={from}
+              plot={plot}
+              slot={slot}
+              value={count}
+              tone={rate(timings, to ?? Infinity) ?? "accent"}
+              pale={to === null}
+            />
+          ))
+        }
+      </Frame>
+      <small>{t.barWidths(width, rest?.count ? roundMeasure(rest.from, unit) : "")}</small>
+    </>
   );
 }

@@ -1,8 +1,10 @@
 // What stands in for content that is on its way, failed or empty.
 import type { ComponentChildren } from "preact";
 import type { Loaded } from "../api/load";
+import { useDashboard } from "../state/context";
 import { t } from "../text/language";
 import { Icon } from "./icon";
+import { Link } from "./link";
 
 interface LoadProps<T> {
   of: Loaded<T>;
@@ -38,6 +40,24 @@ export function Empty({ title, children }: { title: string; children?: Component
     <div class="empty">
       <h2>{title}</h2>
       {children}
+    </div>
+  );
+}
+
+/** A view with nothing to show. The children say how to send something, which is no help if a filter hides it. */
+export function EmptyView({ title, children }: { title: string; children: ComponentChildren }) {
+  const filtered = useDashboard().state.filters.length > 0;
+  return (
+    <div class="card">
+      <Empty title={filtered ? t.noMatches : title}>
+        {filtered ? (
+          <Link class="button" to={{ filters: [] }}>
+            {t.clearFilters}
+          </Link>
+        ) : (
+          children
+        )}
+      </Empty>
     </div>
   );
 }

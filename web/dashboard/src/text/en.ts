@@ -210,6 +210,8 @@ export const en = {
     "The data-auto tag reports load times and vitals. INP needs an interaction, and comes as the page is left.",
   trend: "Trend",
   distribution: "Distribution",
+  barWidths: (width: string, rest: string) =>
+    `Each bar spans ${width}${rest && `, but the pale last one holds everything from ${rest} up`}.`,
   breakdown: "Breakdown",
 
   affected: "Visitors affected",
@@ -218,6 +220,7 @@ export const en = {
   noErrors: "No errors in this range",
   noErrorsHelp: "The data-auto tag reports uncaught errors and unhandled rejections.",
   allErrors: "All errors",
+  noStack: "These came without a stack. The data-auto tag sends one whenever the browser gives it.",
   latestStack: "Latest stack",
   latestOccurrences: "Latest occurrences",
   pageLoad: "See this page load",
@@ -266,6 +269,8 @@ export const en = {
     unmatched: "No route",
     removed: "Not configured",
   },
+  // The server words them in English.
+  causes: {} as Record<string, { message: string; fix: string }>,
   perSecond: (rate: string) => `${rate} a second`,
   ledger: {
     accepted: ["Accepted", "Events taken in since the data folder was made."],
@@ -307,6 +312,7 @@ export const en = {
   openDemo: "Open the demo page",
   watch: "Watch it arrive",
   waiting: "Waiting for the first beacon…",
+  otherEvents: "An event has arrived, but it is not from a page, so only Explore shows it.",
   arrived: (site: string, when: string) => `Beacons are arriving. The newest came from “${site}” ${when}.`,
   openOverview: "Open the overview",
 };

@@ -1,4 +1,4 @@
-import type { Interval } from "../api/types";
+import type { Interval, Problem } from "../api/types";
 import { type Span, wholeDays } from "../state/range";
 import { DAY, HOUR, MINUTE } from "../state/zone";
 import { locale, named, t } from "./language";
@@ -84,6 +84,12 @@ export function ago(instant: number): string {
 }
 
 export const problemName = (kind: string) => named(t.problems, kind) ?? kind;
+
+/** A problem's message or fix in the reader's language. */
+export function problemText(problem: Problem, part: "message" | "fix"): string {
+  const wording = named(t.causes, problem.cause)?.[part];
+  return wording?.replace(/\{(\w+)\}/g, (_, name) => problem.values[name] ?? "") ?? problem[part];
+}
 
 export const fieldName = (field: string) => named(t.fields, field) ?? field;
 

@@ -1,4 +1,5 @@
 import type { Texts } from "./en";
+import causes from "./zh-causes.json";
 
 export const zh: Texts = {
   views: {
@@ -195,6 +196,8 @@ export const zh: Texts = {
   noSamplesHelp: "data-auto 标签会上报加载耗时和 Web 指标。INP 需要有交互，并在离开页面时上报。",
   trend: "趋势",
   distribution: "分布",
+  barWidths: (width, rest) =>
+    `每根柱子代表 ${width} 的区间${rest && `，末尾的浅色柱则包含 ${rest} 及以上的全部样本`}。`,
   breakdown: "细分",
 
   affected: "受影响访客",
@@ -203,6 +206,7 @@ export const zh: Texts = {
   noErrors: "该时段没有错误",
   noErrorsHelp: "data-auto 标签会上报未捕获的错误和未处理的 Promise 拒绝。",
   allErrors: "全部错误",
+  noStack: "这些记录没有调用栈。只要浏览器提供，data-auto 标签就会上报调用栈。",
   latestStack: "最近的调用栈",
   latestOccurrences: "最近的记录",
   pageLoad: "查看这次页面加载",
@@ -251,6 +255,7 @@ export const zh: Texts = {
     unmatched: "没有路由",
     removed: "未配置",
   },
+  causes,
   perSecond: (rate) => `每秒 ${rate} 条`,
   ledger: {
     accepted: ["已接收", "自数据目录创建以来接收的事件。"],
@@ -291,6 +296,7 @@ export const zh: Texts = {
   openDemo: "打开演示页面",
   watch: "等待数据到达",
   waiting: "正在等待第一次上报…",
+  otherEvents: "已收到事件，但它不是页面的上报，只在“探索”中显示。",
   arrived: (site, when) => `已收到上报。最近一次来自“${site}”（${when}）。`,
   openOverview: "打开概览",
 };

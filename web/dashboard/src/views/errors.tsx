@@ -7,7 +7,7 @@ import { BreakdownCard } from "../parts/breakdown";
 import { Card, Stat } from "../parts/card";
 import { Icon } from "../parts/icon";
 import { Link } from "../parts/link";
-import { Empty, Load } from "../parts/states";
+import { EmptyView, Load } from "../parts/states";
 import { BarTable, visitorsColumn } from "../parts/table";
 import { When } from "../parts/when";
 import { useDashboard } from "../state/context";
@@ -27,11 +27,9 @@ export function ErrorsView() {
       {(groups) => {
         if (groups.count === 0) {
           return (
-            <div class="card">
-              <Empty title={filters.length > 0 ? t.noMatches : t.noErrors}>
-                <p>{t.noErrorsHelp}</p>
-              </Empty>
-            </div>
+            <EmptyView title={t.noErrors}>
+              <p>{t.noErrorsHelp}</p>
+            </EmptyView>
           );
         }
         return (
@@ -152,6 +150,7 @@ function Occurrences() {
                   </li>
                 ))}
               </ul>
+              {!trace && <small>{t.noStack}</small>}
             </Card>
           </>
         );

@@ -4,9 +4,8 @@ import { Volume } from "../charts/volume";
 import { BreakdownCard } from "../parts/breakdown";
 import { Card, Stat } from "../parts/card";
 import { CopyableCode } from "../parts/code";
-import { Empty, Load } from "../parts/states";
+import { EmptyView, Load } from "../parts/states";
 import { BarTable, visitorsColumn } from "../parts/table";
-import { useDashboard } from "../state/context";
 import { is } from "../state/filters";
 import { count, fieldName, whole } from "../text/format";
 import { t } from "../text/language";
@@ -23,14 +22,11 @@ export function EventsView() {
 }
 
 function NoEvents() {
-  const { filters } = useDashboard().state;
   return (
-    <div class="card">
-      <Empty title={filters.length > 0 ? t.noMatches : t.noEvents}>
-        <p>{t.noEventsHelp}</p>
-        <CopyableCode text={'alog("send", "event", "cart", "add", "kettle");'} />
-      </Empty>
-    </div>
+    <EmptyView title={t.noEvents}>
+      <p>{t.noEventsHelp}</p>
+      <CopyableCode text={'alog("send", "event", "cart", "add", "kettle");'} />
+    </EmptyView>
   );
 }
 

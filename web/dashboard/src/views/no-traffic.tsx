@@ -1,6 +1,6 @@
 import { useEffect, useRef } from "preact/hooks";
 import { first, timeOf } from "../api/events";
-import { useNewestBeacon } from "../api/newest";
+import { useNewest } from "../api/newest";
 import type { StoredEvent } from "../api/types";
 import { Link } from "../parts/link";
 import { Empty, Load } from "../parts/states";
@@ -13,7 +13,7 @@ import { FirstSteps, Waiting } from "./setup";
 /** An empty overview says why it is empty. Before the very first beacon, it is the place to start. */
 export function NoTraffic() {
   const { state, refresh } = useDashboard();
-  const newest = useNewestBeacon(state.site);
+  const newest = useNewest("beacons", state.site);
   const awaited = useRef(false);
   useEffect(() => {
     if (newest.data && awaited.current) refresh();

@@ -7,7 +7,7 @@ import { TimeChart } from "../charts/time-chart";
 import { Card, Stat } from "../parts/card";
 import { Hint } from "../parts/hint";
 import { Link } from "../parts/link";
-import { Empty, Load } from "../parts/states";
+import { EmptyView, Load } from "../parts/states";
 import { BarTable, type Column } from "../parts/table";
 import { useDashboard } from "../state/context";
 import { is } from "../state/filters";
@@ -48,11 +48,9 @@ export function PerformanceView() {
 
 function NoSamples() {
   return (
-    <div class="card">
-      <Empty title={t.noSamples}>
-        <p>{t.noSamplesHelp}</p>
-      </Empty>
-    </div>
+    <EmptyView title={t.noSamples}>
+      <p>{t.noSamplesHelp}</p>
+    </EmptyView>
   );
 }
 

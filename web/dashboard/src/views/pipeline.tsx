@@ -5,7 +5,7 @@ import { Stat } from "../parts/card";
 import { Icon } from "../parts/icon";
 import { Load } from "../parts/states";
 import { When } from "../parts/when";
-import { problemName, whole } from "../text/format";
+import { problemName, problemText, whole } from "../text/format";
 import { t } from "../text/language";
 import { InputCard, OutputCard } from "./stages";
 
@@ -49,12 +49,12 @@ function Problems({ problems }: { problems: Problem[] }) {
   return (
     <>
       {problems.map((problem) => (
-        <div key={[problem.kind, problem.input, problem.output].join()} class={`notice ${toneOf(problem)}`}>
+        <div key={[problem.cause, problem.input, problem.output].join()} class={`notice ${toneOf(problem)}`}>
           <Icon name="warning" />
           <p>
-            <strong>{problemName(problem.kind)}</strong> <span lang="en">{problem.message}</span>
+            <strong>{problemName(problem.kind)}</strong> {problemText(problem, "message")}
             <br />
-            <strong>{t.whatToDo}</strong> <span lang="en">{problem.fix}</span>
+            <strong>{t.whatToDo}</strong> {problemText(problem, "fix")}
           </p>
         </div>
       ))}

@@ -1,11 +1,12 @@
 import type { ComponentChildren } from "preact";
 import { first, timeOf } from "../api/events";
-import { useNewestBeacon } from "../api/newest";
+import { useNewest } from "../api/newest";
 import { CopyableCode } from "../parts/code";
 import { Icon } from "../parts/icon";
 import { Link } from "../parts/link";
 import { Load } from "../parts/states";
 import { useDashboard } from "../state/context";
+import { dayAround } from "../state/range";
 import { ago } from "../text/format";
 import { t } from "../text/language";
 
@@ -53,13 +54,29 @@ export function FirstSteps({ children }: { children: ComponentChildren }) {
   );
 }
 
+/** A first try with curl, or a log line, is stored but is no page's beacon, and would seem lost. */
 export function Waiting() {
-  return <p class="key fair pulse">{t.waiting}</p>;
+  const { zone } = useDashboard();
+  const other = useNewest("all").data;
+  return (
+    <>
+      <p class="key fair pulse">{t.waiting}</p>
+      {/* A beacon may be seen here a moment before the wait ends. */}
+      {other && !first(other, "arg_t") && (
+        <p class="muted">
+          {t.otherEvents}{" "}
+          <Link to={{ view: "explore", range: dayAround(timeOf(other), zone), site: "", filters: [] }}>
+            {t.seeInExplore}
+          </Link>
+        </p>
+      )}
+    </>
+  );
 }
 
 function Arrival() {
   return (
-    <Load of={useNewestBeacon("")} height={24}>
+    <Load of={useNewest("beacons")} height={24}>
       {(beacon) =>
         beacon ? (
           <div class="notice good">
