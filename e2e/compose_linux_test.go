@@ -92,7 +92,7 @@ func TestComposeSetsKibanasPassword(t *testing.T) {
 }
 
 func TestComposeStack(t *testing.T) {
-	secrets, s := composeSecrets(t), newComposeStack(t)
+	secrets, s := composeSecrets(t)+"TIMEZONE="+noonZone()+"\n", newComposeStack(t) // visitors are new each midnight
 	s.configure(secrets)
 	s.up("nginx", "collector", "indexer", "kafka", "elasticsearch")
 	signIn := "Authorization: Bearer " + s.services["indexer"].Environment["ALOGD_ADMIN_PASSWORD"]
@@ -133,7 +133,9 @@ func TestComposeStack(t *testing.T) {
 	browse(dashboard+"/api/demo", "demo")
 	s.kill("collector")
 	browse(nginx, "fallback")
-	require.Contains(t, readText(t, s.path("nginx", "/var/log/alog")+"/fallback.log"), "sid=fallback")
+	eventually(t, func(c *assert.CollectT) { // nginx logs a request after answering it
+		assert.Contains(c, readText(c, s.path("nginx", "/var/log/alog")+"/fallback.log"), "sid=fallback")
+	})
 	s.up("collector")
 	expectOneVisitor()
 

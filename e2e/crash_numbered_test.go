@@ -62,7 +62,7 @@ type pixelConn struct {
 // get returns the status, or 0 if no reply came.
 func (c *pixelConn) get(number int) (status int) {
 	if c.conn == nil {
-		conn, err := net.DialTimeout("tcp", c.addr, time.Second)
+		conn, err := net.DialTimeout("tcp", c.addr, patience)
 		if err != nil {
 			return 0
 		}
@@ -135,6 +135,15 @@ func (n *numbered) sendThrough(count int, fault func()) {
 	defer time.AfterFunc(patience, cancel).Stop()
 	sending.Wait()
 	require.GreaterOrEqual(n.t, n.count(), goal, "the collector does not take beacons")
+}
+
+// sendUntil sends beacons in rounds until a condition is met.
+func (n *numbered) sendUntil(met func() bool) {
+	n.t.Helper()
+	for deadline := time.Now().Add(patience); !met(); time.Sleep(pollGap) {
+		require.True(n.t, time.Now().Before(deadline), "the beacons do not have their effect")
+		n.send(100)
+	}
 }
 
 // sendUntilRefused sends on one connection until a beacon gets 503.

@@ -50,7 +50,7 @@ func crashEachStage(t *testing.T, broker *testserver.Server, to, from string) {
 	beacons.sendThrough(step, killAndStart(collector)) // with a backlog
 	broker.Start()
 	beacons.sendThrough(step, search.Kill)
-	waitOutput(indexer, indexer.Ledger().Outputs[0].Name, isFailing)
+	beacons.sendUntil(func() bool { return indexer.Ledger().Outputs[0].Failing })
 	beacons.sendThrough(step, killAndStart(indexer)) // holding batches
 	search.Start()
 	beacons.requireEachOnce(indices.numbers(beacons, indexer))
@@ -81,7 +81,8 @@ func TestTwoCollectorsAndTwoIndexersLoseOneEach(t *testing.T) {
 	before := indexers[0].Ledger().Outputs[0]
 	beacons.sendThrough(20_000, func() {
 		collectors[0].Kill()
-		waitOutput(indexers[0], before.Name, func(now pipeline.OutputLedger) bool { return now.Received > before.Received })
+		// A rebalance can leave it without partitions for a while.
+		beacons.sendUntil(func() bool { return indexers[0].Ledger().Outputs[0].Received > before.Received })
 		indexers[0].Kill()
 	})
 	beacons.send(5000)

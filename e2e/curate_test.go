@@ -19,13 +19,12 @@ import (
 // curatedCluster is two nodes of the test's own, since the command lines under test reach every logstash- index.
 type curatedCluster struct {
 	*testserver.SearchServer
-	// zone is one in which it is about noon, so that no test runs across midnight.
 	zone *time.Location
 }
 
 func TestCuration(t *testing.T) {
 	nodes := testserver.SearchCluster(t, testserver.Config("node.attr.tag=hot"), testserver.Config("node.attr.tag=stable"))
-	zone, err := time.LoadLocation(fmt.Sprintf("Etc/GMT%+d", time.Now().UTC().Hour()-12))
+	zone, err := time.LoadLocation(noonZone())
 	require.NoError(t, err)
 	c := curatedCluster{nodes[0], zone}
 	t.Run("Curator's command lines", c.testCuratorLines)

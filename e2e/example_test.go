@@ -35,6 +35,7 @@ func TestExampleShipperAndIndexer(t *testing.T) {
 		t.Run(codec, func(t *testing.T) {
 			dir, prefix := copyOfExamples(t), estest.IndexPrefix(t, search.URL)
 			writeFile(t, dir, "shipper.yml", localised(t, readText(t, filepath.Join(dir, "shipper.yml")), "codec: json", "codec: "+codec))
+			appendToLog(t, filepath.Join(dir, "indexer.yml"), "spool: {drain_timeout: 1m}\n") // a busy cluster is slow to make an index
 			require.NoError(t, os.Mkdir(filepath.Join(dir, "nginx"), 0o755))
 			for name, value := range map[string]string{
 				"NGINX_LOGS": "nginx", "HEARTBEAT_LOGS": "heartbeats", "REDIS_ADDRESS": testserver.Redis(t).Addr, "SEARCH_URL": search.URL, "INDEX_PREFIX": prefix,
@@ -47,6 +48,7 @@ func TestExampleShipperAndIndexer(t *testing.T) {
 				fmt.Fprintf(&log, logstashAccessLine+"\n", fmt.Sprint("task=test&sid=", 1000+n), `pref={\x22a\x22:1}; PHPSESSID=`+secret)
 			}
 			waitFates(shipper, "heartbeat", [4]int64{1, 1, 0, 0})
+			shipper.WaitFirstScan()
 			writeFile(t, dir, "nginx/elk.access.log", log.String())
 
 			waitFates(indexer, "redis", [4]int64{lines, lines, 0, 0})

@@ -232,6 +232,20 @@ func (d *daemon) WaitDrained() pipeline.Ledger {
 	})
 }
 
+// WaitFirstScan waits until the file input has looked at its paths. It skips what a file held before that.
+func (d *daemon) WaitFirstScan() {
+	d.t.Helper()
+	eventually(d.t, func(c *assert.CollectT) {
+		const offsets = "inputs/*/offsets.jsonl"
+		ofServe, _ := filepath.Glob(filepath.Join(d.Dir, "data", offsets))
+		ofShip, _ := filepath.Glob(filepath.Join(d.Dir, "data", "ship", offsets))
+		assert.NotEmpty(c, append(ofServe, ofShip...))
+	})
+}
+
+// noonZone names a time zone in which it is about noon, so that no test runs across midnight.
+func noonZone() string { return fmt.Sprintf("Etc/GMT%+d", time.Now().UTC().Hour()-12) }
+
 // object is an event, decoded.
 type object = map[string]any
 

@@ -59,14 +59,19 @@ func (x *dailyIndices) waitCount(total int) {
 // numbers returns arg_n of every document, once the indexers have caught up with the collectors.
 func (x *dailyIndices) numbers(beacons *numbered, indexers ...*daemon) func() []int {
 	return func() (numbers []int) {
-		total, delivered := beacons.drained(), 0
+		total := beacons.drained()
 		x.waitCount(total)
+		// What a killed indexer wrote is counted only when the broker has handed it out again.
+		eventually(x.t, func(c *assert.CollectT) {
+			delivered := 0
+			for _, indexer := range indexers {
+				delivered += int(indexer.Ledger().Outputs[0].Delivered)
+			}
+			assert.True(c, len(indexers) == 0 || delivered >= total, "the indexers' ledgers show %d of %d", delivered, total)
+		})
 		for _, indexer := range indexers {
-			ledger := indexer.WaitDrained()
-			requireBalanced(beacons.t, ledger)
-			delivered += int(ledger.Outputs[0].Delivered)
+			requireBalanced(beacons.t, indexer.WaitDrained())
 		}
-		require.True(x.t, len(indexers) == 0 || delivered >= total, "the indexers' ledgers show %d of %d", delivered, total)
 		x.waitCount(total) // refreshes, in case a late repeat became a duplicate
 
 		const filter = "filter_path=_scroll_id,hits.hits.fields"

@@ -186,6 +186,7 @@ func TestTheManualOfConfiguration(t *testing.T) {
 	alogd := start(t, dir, "serve", "--config", "alogd.yml")
 	alogd.Beacon("t=pageview&site=www.shop.example", "X-Forwarded-For: 203.0.113.9")
 	assert.Equal(t, "127.0.0.1", alogd.WaitEvents(1)[0]["clientip"], "trusted_proxies replaces loopback")
+	alogd.WaitFirstScan()
 	writeFile(t, dir, "logs/app-1.log", "started\n")
 	assert.Subset(t, alogd.WaitEvents(2)[0], object{"type": "app", "message": "started"})
 	indices.waitCount(2)

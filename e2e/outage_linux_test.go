@@ -37,10 +37,15 @@ func TestFaultRedisHangs(t *testing.T) {
 	beacons := newNumbered(t, start(t, t.TempDir(), "serve", "--to", address))
 	indexer := start(t, t.TempDir(), "index", "--from", address+"&lease=1s", "--to", "file:events.json")
 	hangBroker(t, &redis.Server, beacons, indexer)
-	beacons.requireEachOnce(func() []int {
-		eventually(t, func(c *assert.CollectT) { assert.Equal(c, new(int64(0)), indexer.Ledger().Inputs[0].Lag) })
+	beacons.requireEachOnce(func() (numbers []int) {
+		total := beacons.drained()
+		eventually(t, func(c *assert.CollectT) { // the lag alone may be an answer from before the last beacons
+			require.Equal(c, new(int64(0)), indexer.Ledger().Inputs[0].Lag)
+			numbers = numbersInFile(c, filepath.Join(indexer.Dir, "events.json"))()
+			assert.GreaterOrEqual(c, len(numbers), total)
+		})
 		requireBalanced(t, indexer.WaitDrained())
-		return numbersInFile(t, filepath.Join(indexer.Dir, "events.json"))()
+		return numbers
 	})
 }
 

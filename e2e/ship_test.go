@@ -133,6 +133,7 @@ filebeat:
 output.logstash.hosts: ["127.0.0.1:1"]
 `)
 	server := start(t, dir, "serve", "--config", config, "--to", "store:")
+	server.WaitFirstScan()
 	writeFile(t, dir, "later.log", "first\n")
 	server.WaitEvents(1)
 	appendToLog(t, log, "new\n more\n")
