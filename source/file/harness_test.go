@@ -2,6 +2,7 @@ package file
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"errors"
@@ -29,6 +30,8 @@ type shipper struct {
 	want   source.Want
 	// ahead is how far the source's clock is ahead of the real one.
 	ahead time.Duration
+	// frozen, if set, stands for the real time, for a test whose margins a slow disk could use up.
+	frozen time.Time
 	// written is the time given to the last file written. Each write is later, as it would be outside a test.
 	written    time.Time
 	log        bytes.Buffer
@@ -63,7 +66,7 @@ func paths(globs ...string) func(*Options) { return func(o *Options) { o.Paths =
 
 func (s *shipper) path(name string) string { return filepath.Join(s.dir, name) }
 
-func (s *shipper) now() time.Time { return time.Now().Add(s.ahead) }
+func (s *shipper) now() time.Time { return cmp.Or(s.frozen, time.Now()).Add(s.ahead) }
 
 func (s *shipper) start() {
 	var group []Options
@@ -106,6 +109,9 @@ func (s *shipper) next() source.Batch {
 		s.start()
 	}
 	for range 100 {
+		for _, p := range s.source.prospectors {
+			p.lastCost = 0 // or a slow machine would put the next scan off
+		}
 		now := s.now()
 		batch, again, err := s.source.step(now, s.want)
 		if errors.Is(err, io.EOF) {

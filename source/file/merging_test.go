@@ -71,6 +71,7 @@ func TestJfilebeatExampleOfTransactions(t *testing.T) {
 func TestAMultilineRecordLeavesOnceAtItsTimeOut(t *testing.T) {
 	for _, interrupt := range []func(*shipper){func(*shipper) {}, (*shipper).stop, (*shipper).kill} {
 		s := newShipper(t, stackTraces)
+		s.frozen = time.Now()
 		s.write("app.log", "error\n at a\n")
 		require.Empty(t, s.poll())
 		interrupt(s)
