@@ -27,7 +27,7 @@ func requireDown(t *testing.T, addr string) {
 }
 
 func TestRedisComesBackWithItsData(t *testing.T) {
-	server := testserver.Redis(t, testserver.Config("requirepass secret", "appendonly yes", "tls-auth-clients yes"))
+	server := testserver.Redis(t, testserver.Config("requirepass secret", "appendonly yes", "appendfsync always", "tls-auth-clients yes"))
 	connect := func(options redis.Options) *redis.Client {
 		client := redis.NewClient(&options)
 		t.Cleanup(func() { client.Close() })

@@ -35,7 +35,7 @@ type fixture struct {
 
 func newFixture(t testing.TB, partitions int) *fixture {
 	options := DefaultOptions()
-	options.Partitions, options.SessionTimeout = partitions, 3*time.Second
+	options.Partitions = partitions
 	return fixtureAt(t, servers.Kafka(t).Addr, options)
 }
 

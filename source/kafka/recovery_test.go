@@ -135,6 +135,10 @@ func TestCreatesAMissingTopicAndNoticesAddedPartitions(t *testing.T) {
 		Topics: []kafka.TopicPartitionsConfig{{Name: s.client.Topic, Count: 3}},
 	})
 	require.NoError(t, err)
+	f.eventually(func() error { // the controller answers before the broker has the partition
+		_, err := s.client.SpansOf(t.Context(), 2)
+		return err
+	})
 	brokertest.Kcat(t, f.topic, "{}\n", "-P", "-p", "2")
 	assert.Len(t, brokertest.Read(t, s, 1).Events(), 1)
 }

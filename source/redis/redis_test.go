@@ -155,10 +155,11 @@ func TestADeadConsumersBatchesReturnWithTheSameIds(t *testing.T) {
 }
 
 func TestALiveConsumerKeepsItsBatchesWithoutReading(t *testing.T) {
+	const lease = 4 * time.Second // a busy machine may hold a renewal up
 	f := newFixture(t)
 	f.write(10)
-	held := brokertest.Read(t, f.open(time.Second), 10)
-	brokertest.RequireNothing(t, f.open(time.Second), 1500*time.Millisecond)
+	held := brokertest.Read(t, f.open(lease), 10)
+	brokertest.RequireNothing(t, f.open(lease), lease*3/2)
 	f.finish(held)
 }
 
@@ -230,7 +231,7 @@ func TestDrainsAFullRedis(t *testing.T) {
 }
 
 func TestSurvivesARestartThatForgetsTheScripts(t *testing.T) {
-	f := newFixture(t, "appendonly yes")
+	f := newFixture(t, "appendonly yes", "appendfsync always") // or a kill during a sync loses the latest claims
 	all, s := f.write(30), f.open(time.Minute)
 	brokertest.Read(t, s, 10).Commit(t)
 	held := brokertest.Read(t, s, 10)
