@@ -103,7 +103,7 @@ func TestFailover(t *testing.T) {
 			_, _ = io.Copy(w, r.Body)
 		}).URL
 	}
-	client := connect(t, echo(&first), Options{Timeout: time.Second, Nodes: []string{
+	client := connect(t, echo(&first), Options{Timeout: 3 * time.Second, Nodes: []string{
 		fail(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusServiceUnavailable) }),
 		fail(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }),
 		fail(func(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }),

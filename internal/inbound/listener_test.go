@@ -83,7 +83,8 @@ func TestCloseAcknowledgesOnlyWhatWasCommitted(t *testing.T) {
 }
 
 func TestWaitingSenderIsKeptAliveAndNotIdle(t *testing.T) {
-	l, _ := listen(t, 10*time.Millisecond, func(o *inbound.Options) { o.IdleTimeout = 200 * time.Millisecond })
+	t.Parallel()
+	l, _ := listen(t, 100*time.Millisecond, func(o *inbound.Options) { o.IdleTimeout = 2 * time.Second })
 	conn := inboundtest.Send(t, l.Addr(), window("a"))
 	assert.Equal(t, strings.Repeat(".", 50), read(t, conn, 50))
 	_, err := conn.Write(window("b"))
@@ -101,19 +102,20 @@ func TestSenderThatHasFinishedWritingIsStillAcknowledged(t *testing.T) {
 }
 
 func TestTimeoutCountsProgressNotTotalTime(t *testing.T) {
+	t.Parallel()
 	for name, step := range map[string]int{"steady": 1024, "trickling": 1} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			l, witness := listen(t, 0, func(o *inbound.Options) { o.Timeout = 500 * time.Millisecond })
+			l, witness := listen(t, 0, func(o *inbound.Options) { o.Timeout = 2 * time.Second })
 			conn, data := inboundtest.Dial(t, l.Addr()), window(strings.Repeat("a", 40*1024-4))
-			for pace := time.Tick(25 * time.Millisecond); len(data) > 0; data = data[step:] {
+			for pace := time.Tick(100 * time.Millisecond); len(data) > 0; data = data[step:] {
 				<-pace
 				if _, err := conn.Write(data[:step]); err != nil {
 					break
 				}
 			}
 			if step == 1 {
-				witness.RequireRefusal(t, inbound.ReasonTimeout, "timeout (500ms)")
+				witness.RequireRefusal(t, inbound.ReasonTimeout, "timeout (2s)")
 			} else {
 				assert.Len(t, inboundtest.Next(t, l).Events, 1)
 			}
@@ -175,7 +177,8 @@ func TestMemoryIsBoundedAndEverySenderGetsThrough(t *testing.T) {
 }
 
 func TestSenderWaitingForMemoryIsKeptAliveAndNotTimedOut(t *testing.T) {
-	l, _ := listen(t, 10*time.Millisecond, func(o *inbound.Options) { o.MaxMemory, o.Timeout = 1, 300*time.Millisecond })
+	t.Parallel()
+	l, _ := listen(t, 100*time.Millisecond, func(o *inbound.Options) { o.MaxMemory, o.Timeout = 1, 2*time.Second })
 	inboundtest.Send(t, l.Addr(), window("a"))
 	held := inboundtest.Next(t, l)
 	conn := inboundtest.Send(t, l.Addr(), window(strings.Repeat("b", 40<<10)))

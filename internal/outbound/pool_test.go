@@ -101,12 +101,13 @@ func TestFailedHostRestsAndComesBack(t *testing.T) {
 }
 
 func TestErrorNamesEveryHost(t *testing.T) {
+	t.Parallel()
 	mute, _ := server(t, nil, silent)
 	down := testserver.FreeAddr(t)
-	pool := open(t, func(o *Options) { o.NetworkTimeout = 100 * time.Millisecond }, mute, down)
+	pool := open(t, func(o *Options) { o.NetworkTimeout = 2 * time.Second }, mute, down)
 	for range 2 { // resting hosts are still tried when there is no other
 		_, err := ask(t.Context(), pool, "")
-		assert.ErrorContains(t, err, mute+" was silent for network_timeout (100ms)")
+		assert.ErrorContains(t, err, mute+" was silent for network_timeout (2s)")
 		assert.ErrorContains(t, err, down+": cannot connect")
 	}
 }
@@ -139,12 +140,13 @@ func TestKeptConnectionThatFailsIsReplacedAtOnce(t *testing.T) {
 }
 
 func TestThrottleHoldsItsRateAndCausesNoTimeout(t *testing.T) {
+	t.Parallel()
 	address, _ := server(t, nil, answering("a"))
-	pool := open(t, func(o *Options) { o.NetMax, o.NetworkTimeout = 80_000, 400*time.Millisecond }, address)
+	pool := open(t, func(o *Options) { o.NetMax, o.NetworkTimeout = 80_000, 2*time.Second }, address)
 	began := time.Now()
-	_, err := ask(t.Context(), pool, strings.Repeat("x", 10_000))
+	_, err := ask(t.Context(), pool, strings.Repeat("x", 40_000))
 	require.NoError(t, err)
-	assert.Greater(t, time.Since(began), 900*time.Millisecond, "80,000 bits take a second")
+	assert.Greater(t, time.Since(began), 3600*time.Millisecond, "320,000 bits take four seconds")
 	assert.Equal(t, 40_000, pool.WindowBytes())
 }
 

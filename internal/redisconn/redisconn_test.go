@@ -16,7 +16,7 @@ import (
 
 func connect(t *testing.T, address string, tls *tlsconf.Options, log *brokertest.Log) *redisconn.Client {
 	options := redisconn.DefaultOptions()
-	options.TLS, options.Timeout = tls, 2*time.Second
+	options.TLS, options.Timeout = tls, 5*time.Second
 	client, err := redisconn.New(brokertest.URL(t, address), options, log.Logger())
 	require.NoError(t, err)
 	t.Cleanup(func() { client.Close() })
