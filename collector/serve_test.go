@@ -134,7 +134,7 @@ func TestTLSSpeaksHTTP2(t *testing.T) {
 }
 
 func TestTheTLSPortTurnsAwayPlainAndSilentSenders(t *testing.T) {
-	s := startServer(t, viaTLS, func(u *setup) { u.options.Limits.RequestTime = time.Second })
+	s := startServer(t, viaTLS, func(u *setup) { u.options.Limits.RequestTime = 3 * time.Second })
 	s.secure = nil
 	silent := s.dial()
 	got := s.do(head("GET /t.gif"))

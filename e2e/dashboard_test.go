@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp"
 	"github.com/chromedp/chromedp/kb"
@@ -39,7 +38,7 @@ func onBothStores(t *testing.T, test func(t *testing.T, output string)) {
 
 // serveAtNoon starts alogd in a time zone where it is about noon, since visitors are new each midnight.
 func serveAtNoon(t *testing.T, dir, config string, args ...string) *daemon {
-	config += fmt.Sprintf("\ntimezone: Etc/GMT%+d\n", time.Now().UTC().Hour()-12)
+	config += "\ntimezone: " + noonZone() + "\n"
 	return start(t, dir, append([]string{"serve", "--config", writeFile(t, dir, "alogd.yaml", config)}, args...)...)
 }
 

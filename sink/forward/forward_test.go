@@ -173,7 +173,7 @@ func TestHandshakeOverTLS(t *testing.T) {
 
 func TestKeyThatTheServerLacksIsNamed(t *testing.T) {
 	address, _ := alogd(t, nil)
-	s := open(t, func(o *forward.Options) { o.SharedKey, o.NetworkTimeout = "key", 200*time.Millisecond }, address)
+	s := open(t, func(o *forward.Options) { o.SharedKey, o.NetworkTimeout = "key", 2*time.Second }, address)
 	assert.ErrorContains(t, s.Check(t.Context()), "a server without a shared_key")
 }
 

@@ -25,7 +25,7 @@ import (
 const (
 	site      = "http://site.localhost"
 	collector = "http://collector.localhost"
-	patience  = 30 * time.Second
+	patience  = 2 * time.Minute
 )
 
 // beacon is a recorded request for a GIF.

@@ -210,7 +210,7 @@ func compareExamples(t *testing.T, b *browser, folder string) {
 		open("speed")
 		assert.Equal(t, []string{"/t.gif?ts&t=pageview&sid&ht&lt&drt"}, wireForms(t, b.await(t, "t=pageview", 1)), library)
 		b.run(t, `document.images[0].dispatchEvent(new Event("load"))`) // the real load may come before the page listens
-		require.Eventually(t, func() bool { return len(b.recorded("t=timing")) > 0 }, patience, patience/3000)
+		require.Eventually(t, func() bool { return len(b.recorded("t=timing")) > 0 }, patience, patience/12_000)
 		assert.Equal(t, "/t.gif?ts&t=timing&sid&http://www.baidu.com/img/bdlogo.gif", wireForms(t, b.recorded("t=timing"))[0], library)
 
 		open("tongji")
