@@ -1,9 +1,12 @@
 package collector
 
 import (
+	"encoding/binary"
 	"errors"
+	"io"
 	"net"
 	"os"
+	"slices"
 	"syscall"
 	"time"
 	"unsafe"
@@ -13,15 +16,13 @@ import (
 
 const napTime = 50 * time.Microsecond
 
-// poller watches sockets with an epoll of its own, and waits for that through Go's.
+// poller watches sockets with an epoll of its own. Its goroutine sleeps in the system call: were Go's poller
+// to watch this one, each packet would wake an idle thread.
 type poller struct {
-	fd    int
-	file  *os.File
-	raw   syscall.RawConn
+	fd int
+	// bell is watched like a socket, and ends the waiting.
+	bell  socket
 	ready []unix.EpollEvent
-	// look is a field so that waiting allocates nothing.
-	look   func(uintptr) bool
-	mayNap bool
 }
 
 func newPoller(maxReady int) (*poller, error) {
@@ -29,51 +30,50 @@ func newPoller(maxReady int) (*poller, error) {
 	if err != nil {
 		return nil, os.NewSyscallError("epoll_create1", err)
 	}
-	err = unix.SetNonblock(fd, true) // or NewFile would not have Go watch it
-	p := &poller{fd: fd, file: os.NewFile(uintptr(fd), "epoll"), ready: make([]unix.EpollEvent, maxReady)}
-	p.look = func(uintptr) bool {
-		if p.collect(); len(p.ready) == 0 && p.mayNap {
-			pause := unix.NsecToTimespec(int64(napTime))
-			_, _, _ = unix.RawSyscall(unix.SYS_NANOSLEEP, uintptr(unsafe.Pointer(&pause)), 0, 0) // shorter is fine
-			p.collect()
-		}
-		p.mayNap = false
-		return len(p.ready) > 0
-	}
-	if err == nil {
-		p.raw, err = p.file.SyscallConn()
-	}
+	bell, err := unix.Eventfd(0, unix.EFD_CLOEXEC)
 	if err != nil {
-		return nil, errors.Join(err, p.close())
+		return nil, errors.Join(os.NewSyscallError("eventfd", err), unix.Close(fd))
+	}
+	p := &poller{fd: fd, bell: socket(bell), ready: make([]unix.EpollEvent, maxReady)}
+	if err := p.watch(p.bell); err != nil {
+		p.close()
+		return nil, err
 	}
 	return p, nil
 }
 
-// wait returns the sockets that can be read, os.ErrDeadlineExceeded at the alarm, or another error once closed.
+// wait returns the sockets that can be read, or none after about the timeout. It is not open once ring was called.
 //
 // If more is expected at once, it naps in place of being woken by the first packet. A wake-up costs as much as
 // a beacon, and so does a write to the spool; after the nap, several beacons share them.
-func (p *poller) wait(expectMore bool) ([]unix.EpollEvent, error) {
-	p.mayNap = expectMore
-	err := p.raw.Read(p.look)
-	return p.ready, err
+func (p *poller) wait(timeout time.Duration, expectMore bool) (ready []unix.EpollEvent, open bool) {
+	if expectMore {
+		if ready = p.collect(0); len(ready) == 0 {
+			pause := unix.NsecToTimespec(int64(napTime))
+			_ = unix.Nanosleep(&pause, nil) // shorter is fine
+		}
+	}
+	if len(ready) == 0 {
+		ready = p.collect(int(timeout.Milliseconds()) + 1)
+	}
+	return ready, !slices.ContainsFunc(ready, func(event unix.EpollEvent) bool { return socket(event.Fd) == p.bell })
 }
 
-func (p *poller) collect() {
-	all := p.ready[:cap(p.ready)]
-	count, _, _ := unix.RawSyscall6(unix.SYS_EPOLL_PWAIT, uintptr(p.fd), uintptr(unsafe.Pointer(&all[0])), uintptr(len(all)), 0, 0, 0)
-	p.ready = all[:max(int(count), 0)]
+func (p *poller) collect(milliseconds int) []unix.EpollEvent {
+	count, _ := unix.EpollWait(p.fd, p.ready, milliseconds) // only a signal makes it fail
+	return p.ready[:max(count, 0)]
 }
 
-func (p *poller) setAlarm(at time.Time) {
-	_ = p.file.SetReadDeadline(at) // it fails only once closed, which wait reports
-}
+func (p *poller) ring() { _, _ = p.bell.write(binary.NativeEndian.AppendUint64(nil, 1)) }
 
-func (p *poller) watch(s socket) error { return p.control(unix.EPOLL_CTL_ADD, s) }
+func (p *poller) watch(s socket) error { return p.control(unix.EPOLL_CTL_ADD, s, unix.EPOLLIN) }
+
+// listenFor changes the events that a watched socket is reported for.
+func (p *poller) listenFor(s socket, events uint32) { _ = p.control(unix.EPOLL_CTL_MOD, s, events) }
 
 // unwatch gives the socket back to Go.
 func (p *poller) unwatch(s socket) (net.Conn, error) {
-	_ = p.control(unix.EPOLL_CTL_DEL, s) // it fails only once closed
+	_ = p.control(unix.EPOLL_CTL_DEL, s, 0) // it is being watched
 	file := os.NewFile(uintptr(s), "socket")
 	defer file.Close()
 	return net.FileConn(file)
@@ -81,24 +81,21 @@ func (p *poller) unwatch(s socket) (net.Conn, error) {
 
 // hangUp closes a socket. Closing alone would leave it watched while another descriptor for it is open.
 func (p *poller) hangUp(s socket) {
-	_, _ = p.control(unix.EPOLL_CTL_DEL, s), unix.Close(int(s))
+	_, _ = p.control(unix.EPOLL_CTL_DEL, s, 0), unix.Close(int(s))
 }
 
-func (p *poller) control(operation int, s socket) (err error) {
-	closed := p.raw.Control(func(fd uintptr) {
-		err = unix.EpollCtl(int(fd), operation, int(s), &unix.EpollEvent{Events: unix.EPOLLIN, Fd: int32(s)})
-	})
-	return errors.Join(closed, err)
+func (p *poller) control(operation int, s socket, events uint32) error {
+	return unix.EpollCtl(p.fd, operation, int(s), &unix.EpollEvent{Events: events, Fd: int32(s)})
 }
 
-func (p *poller) close() error { return p.file.Close() }
+func (p *poller) close() { _, _ = unix.Close(p.fd), unix.Close(int(p.bell)) }
 
 // socket is a descriptor that never blocks. Its calls bypass the scheduler, which would otherwise
 // keep waking a thread to see whether they have.
 type socket int32
 
 // duplicate returns a second descriptor for conn, which Go's own poller knows nothing of.
-func duplicate(conn net.Conn) (socket, error) {
+func duplicate(conn io.Closer) (socket, error) {
 	system, ok := conn.(syscall.Conn)
 	if !ok {
 		return 0, errors.ErrUnsupported

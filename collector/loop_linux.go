@@ -3,9 +3,7 @@ package collector
 import (
 	"bufio"
 	"bytes"
-	"errors"
 	"net"
-	"os"
 	"sync"
 	"time"
 
@@ -31,9 +29,11 @@ type loop struct {
 	*Collector
 	poller *poller
 	passOn func(net.Conn)
+	// shareOut is set for the loop that also watches the listener.
+	shareOut func()
 
-	mu    sync.Mutex // held for the length of a turn
-	conns map[socket]*loopConn
+	mu    sync.Mutex           // held for the length of a turn
+	conns map[socket]*loopConn // nil once closed
 
 	worker   worker
 	received []byte
@@ -67,8 +67,8 @@ func (c *Collector) newLoop(passOn func(net.Conn)) (*loop, error) {
 func (l *loop) add(s socket, peer *endpoints, patience time.Duration) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.poller.watch(s) != nil {
-		l.poller.hangUp(s)
+	if l.conns == nil || l.poller.watch(s) != nil {
+		_ = unix.Close(int(s))
 		return false
 	}
 	l.conns[s] = &loopConn{socket: s, endpoints: peer, expires: time.Now().Add(patience)}
@@ -81,36 +81,39 @@ func (l *loop) takeBack(conn *fastConn) bool {
 	return err == nil && l.add(s, conn.endpoints, l.Limits.IdleTime)
 }
 
-// run returns once the poller is closed.
+// run returns once the poller's bell has rung.
 func (l *loop) run() {
 	sweepGap := min(l.Limits.RequestTime, l.Limits.IdleTime) / 4
-	l.poller.setAlarm(time.Now().Add(sweepGap))
-	var lastTurn time.Time
+	lastTurn, lastSweep := time.Now(), time.Now()
 	for busy := false; ; {
-		switch ready, err := l.poller.wait(busy); {
-		case err == nil:
-			now := time.Now()
-			busy, lastTurn = l.turn(ready, now) >= busyConns && now.Sub(lastTurn) < busyGap, now
-		case errors.Is(err, os.ErrDeadlineExceeded):
-			now := time.Now()
-			l.hangUpIf(func(conn *loopConn) bool { return conn.expires.Before(now) })
-			l.poller.setAlarm(now.Add(sweepGap))
-		default:
-			l.hangUpIf(func(*loopConn) bool { return true })
+		ready, open := l.poller.wait(sweepGap, busy)
+		if !open {
 			return
+		}
+		now := time.Now()
+		conns, arrivals := l.turn(ready, now)
+		busy, lastTurn = conns >= busyConns && now.Sub(lastTurn) < busyGap, now
+		if arrivals {
+			l.shareOut()
+		}
+		if now.Sub(lastSweep) >= sweepGap {
+			l.hangUpExpired(now)
+			lastSweep = now
 		}
 	}
 }
 
-// turn returns how many connections are open.
-func (l *loop) turn(ready []unix.EpollEvent, now time.Time) int {
+// turn returns how many connections are open, and whether new ones wait at the listener.
+func (l *loop) turn(ready []unix.EpollEvent, now time.Time) (conns int, arrivals bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	w := &l.worker
 	w.forgetEvents()
 	l.waiting = l.waiting[:0]
 	for _, event := range ready {
-		if conn := l.conns[socket(event.Fd)]; l.readBeacon(conn) {
+		if conn := l.conns[socket(event.Fd)]; conn == nil {
+			arrivals = true
+		} else if l.readBeacon(conn) {
 			hit := l.hitFor(w, now)
 			conn.refused = refusalFor(l.addEvent(w, &hit))
 			l.waiting = append(l.waiting, conn)
@@ -126,7 +129,7 @@ func (l *loop) turn(ready []unix.EpollEvent, now time.Time) int {
 		}
 		l.replyTo(conn, now)
 	}
-	return len(l.conns)
+	return len(l.conns), arrivals
 }
 
 // readBeacon reports whether the worker now holds a plain beacon from the connection.
@@ -171,12 +174,23 @@ func (l *loop) hangUp(conn *loopConn) {
 	l.poller.hangUp(conn.socket)
 }
 
-func (l *loop) hangUpIf(isDue func(*loopConn) bool) {
+func (l *loop) hangUpExpired(now time.Time) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	for _, conn := range l.conns {
-		if isDue(conn) {
+		if conn.expires.Before(now) {
 			l.hangUp(conn)
 		}
 	}
+}
+
+// close is for a loop that no longer runs.
+func (l *loop) close() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for _, conn := range l.conns {
+		l.hangUp(conn)
+	}
+	l.conns = nil
+	l.poller.close()
 }

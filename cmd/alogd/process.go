@@ -37,8 +37,8 @@ type process struct {
 // withProcess holds a folder, opens its pipeline with the configured outputs, calls use, and closes everything.
 // Each command but serve works in a subfolder of the data folder, so that they can run side by side.
 func withProcess(ctx context.Context, s *settings, subfolder string, use func(*process) error) error {
-	if subfolder != "" && runtime.GOMAXPROCS(0) == 1 {
-		runtime.GOMAXPROCS(2) // else the next batch is not read while the last one is being synced
+	if runtime.GOMAXPROCS(0) == 1 {
+		runtime.GOMAXPROCS(2) // else beacons and the next batch wait while the last one is being synced
 	}
 	log, closeLog, err := s.Logging.open()
 	if err != nil {
