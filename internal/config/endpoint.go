@@ -104,9 +104,13 @@ func (e *Endpoint) decodeNode(o origin, node *yaml.Node) error {
 	return err
 }
 
+const secretName = `(password|api_key|shared_key)=`
+
 var (
 	schemeName  = regexp.MustCompile(`^[a-z]+$`)
 	placeholder = regexp.MustCompile(`%\{[^}]*\}`)
+	// straySecret finds a secret that would become part of a path or of another setting, and so be printed.
+	straySecret = regexp.MustCompile(`(?i)^[^?]*&` + secretName + `|\?.*[?;]` + secretName + `|` + secretName + `[^&]*&[^=&]+(&|$)`)
 )
 
 // parseURL never quotes the URL in an error, since it may hold a password.
@@ -124,6 +128,8 @@ func parseURL(text string) (*url.URL, url.Values, error) {
 	switch {
 	case !schemeName.MatchString(scheme):
 		return nil, nil, errors.New("the URL has no scheme: write it like store:, file:events.json or redis://host:6379")
+	case straySecret.MatchString(text):
+		return nil, nil, fmt.Errorf("the %s URL is malformed: write its settings like ?a=1&b=2, and an & in a password as %%26", scheme)
 	case queryErr == nil && (scheme == "file" || !strings.HasPrefix(rest, "//")):
 		return &url.URL{Scheme: scheme, Opaque: rest}, query, nil
 	case err != nil || queryErr != nil || strings.Contains(parsed.Path+parsed.Fragment, "@") || strings.Contains(strings.SplitN(rawQuery, "=", 2)[0], "@"):

@@ -37,12 +37,15 @@ func TestEndpointURLs(t *testing.T) {
 
 func TestABadURLIsExplainedWithoutItsPassword(t *testing.T) {
 	for text, want := range map[string]string{
-		"":                             "the URL is missing",
-		"/var/secret.json":             "has no scheme",
-		"redis://u:se/secret@h:6379":   "percent-encode",
-		"redis://u:1?secret@h:6379":    "percent-encode",
-		"redis://u:1#secret@h:6379":    "percent-encode",
-		"redis://u:secret@h?name=../x": "use up to 64 letters",
+		"":                                  "the URL is missing",
+		"/var/secret.json":                  "has no scheme",
+		"redis://u:se/secret@h:6379":        "percent-encode",
+		"redis://u:1?secret@h:6379":         "percent-encode",
+		"redis://u:1#secret@h:6379":         "percent-encode",
+		"redis://h/0?key=l?password=secret": "like ?a=1&b=2",
+		"http://h/&api_key=secret":          "like ?a=1&b=2",
+		"forward://h?shared_key=a&secret":   "as %26",
+		"redis://u:secret@h?name=../x":      "use up to 64 letters",
 	} {
 		_, err := config.ParseEndpoint("--to", text)
 		require.ErrorContains(t, err, want, text)
