@@ -2,7 +2,6 @@ package redisconn
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -34,9 +33,8 @@ func (c *Client) WarnOnce(ctx context.Context) {
 func (c *Client) inspect(ctx context.Context) error {
 	log := c.log.With("redis", c.Options().Addr)
 	info := c.InfoMap(ctx)
-	var refusal redis.Error
-	if errors.As(info.Err(), &refusal) {
-		log.Warn("cannot tell whether Redis may lose events: allow INFO, or check maxmemory-policy and appendonly yourself", "error", refusal)
+	if IsForbidden(info.Err()) {
+		log.Warn("cannot tell whether Redis may lose events: allow INFO, or check maxmemory-policy and appendonly yourself", "error", info.Err())
 		return nil
 	}
 	if info.Err() != nil {
@@ -50,4 +48,9 @@ func (c *Client) inspect(ctx context.Context) error {
 		return fmt.Errorf("maxmemory-policy %s lets Redis evict the whole list when it is full: set maxmemory-policy noeviction", policy)
 	}
 	return nil
+}
+
+// IsForbidden reports whether an ACL, a renamed command or a proxy keeps a command from ever running.
+func IsForbidden(err error) bool {
+	return err != nil && (redis.IsPermissionError(err) || strings.HasPrefix(err.Error(), "ERR "))
 }

@@ -3,7 +3,6 @@ package redis
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"net/url"
@@ -98,8 +97,8 @@ func (s *Sink) awaitFile(ctx context.Context, conn *redis.Conn) error {
 	defer cancel()
 	for before := 0; ; time.Sleep(filePollGap) {
 		info := conn.InfoMap(ctx, "persistence")
-		if _, refused := errors.AsType[redis.Error](info.Err()); info.Err() != nil && !refused { // WarnOnce reports a refusal
-			return fmt.Errorf("wait for the append-only file: %w", info.Err())
+		if err := info.Err(); err != nil && !redisconn.IsForbidden(err) { // which WarnOnce reports
+			return fmt.Errorf("wait for the append-only file: %w", err)
 		}
 		buffered, _ := strconv.Atoi(info.Item("Persistence", "aof_buffer_length")) // absent without that file
 		if buffered == 0 || buffered < before {
