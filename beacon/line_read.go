@@ -87,7 +87,7 @@ func (e *Encoder) identify(loggedTime, line []byte, place Place) error {
 
 // readJSON fills the hit, and leaves the fields it does not know in e.fields.
 func (e *Encoder) readJSON(line []byte) (loggedTime []byte, err error) {
-	if e.fields, err = event.AppendFields(e.fields, line); err != nil {
+	if e.fields, err = event.AppendReceivedFields(e.fields, line); err != nil {
 		return nil, err
 	}
 	h, unknown := &e.hit, e.fields[:0]

@@ -194,6 +194,7 @@ func TestFaultBombsAndOversizedFramesOnEveryPort(t *testing.T) {
 		{alogd.admin, "GET /api/status?", "431"},
 		{alogd.beats, beatsWindow(1, bomb(zlib.NewWriter, "2J\x00\x00\x00\x01\x7f\xff\xff\xff", "a")), ""},
 		{alogd.beats, beatsWindow(1<<31, bomb(zlib.NewWriter, "", "2J\x00\x00\x00\x01\x00\x00\x00\x02{}")), ""},
+		{alogd.beats, beatsWindow(100_000, bomb(zlib.NewWriter, "", "2J\x00\x00\x00\x01\x00\x00\x00\x02{}")), ""},
 		{alogd.beats, "2W\x00\x00\x00\x012J\x00\x00\x00\x01\xff\xff\xff\xff", ""},
 		{alogd.beats, "2W\x00\x00\x00\x012C\xff\xff\xff\xff", ""},
 		{alogd.forward, forwardChunk("gzip", bomb(gzip.NewWriter, hugeValue, "a")), ""},
@@ -229,7 +230,7 @@ func TestFaultBombsAndOversizedFramesOnEveryPort(t *testing.T) {
 		}
 	})
 	t.Logf("peak RSS: %.0f MB, and %.0f MB with TLS", peakRSS(t, alogd.PID()), peakRSS(t, secure.PID()))
-	assert.Equal(t, 4*each, alogd.refused("beats", "too_large"))
+	assert.Equal(t, 5*each, alogd.refused("beats", "too_large"))
 	assert.Equal(t, 4*each, alogd.refused("forward", "too_large"))
 	assert.Zero(t, secure.Ledger().Inputs[0].Accepted)
 	beacons.requireEachOnce(alogd.numbers())

@@ -26,7 +26,7 @@ func (b *Builder) Adopt(object []byte, arrival Arrival) error {
 	if b.AdoptOwn(object) {
 		return nil
 	}
-	fields, err := AppendFields(b.fields[:0], object)
+	fields, err := AppendReceivedFields(b.fields[:0], object)
 	b.fields = fields
 	if err != nil {
 		return err
@@ -62,7 +62,7 @@ func (b *Builder) AdoptOwn(object []byte) bool {
 				return false
 			}
 		}
-		if len(unreserved(name)) != len(name) {
+		if len(unreserved(name)) != len(name) || b.names.mayRepeat {
 			return false
 		}
 	}

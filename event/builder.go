@@ -239,7 +239,9 @@ func (b *Builder) object(v Value, levels int) error {
 	inner.names = nameSet{}
 	s := scan(v, '{')
 	for s.next() {
-		inner.appendKey("", s.field.Name)
+		if inner.appendKey("", s.field.Name); inner.names.count > MaxFields {
+			return ErrTooManyFields
+		}
 		if err := inner.value(s.field.Value, levels); err != nil {
 			return err
 		}

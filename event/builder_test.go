@@ -163,3 +163,15 @@ func repeatsAName(text []byte) bool {
 	}
 	return tokens(again) != tokens(text)
 }
+
+func TestAnObjectOfTooManyFieldsIsRefused(t *testing.T) {
+	var b Builder
+	b.Begin(RandomID(someTime), "web")
+	own := strings.TrimSuffix(string(b.Finish().JSON), "}")
+	most := strings.Repeat(`,"a":1`, MaxFields-1) + "}"
+	for _, object := range []string{own + most, `{"b":1,"c":1` + most, `{"nested":[{"b":1,"c":1` + most + `]}`} {
+		assert.ErrorIs(t, b.Adopt([]byte(object), Arrival{Time: someTime}), ErrTooManyFields)
+	}
+	require.NoError(t, b.Adopt([]byte(`{"b":1`+most), Arrival{Time: someTime}))
+	assert.Len(t, decoded(t, b.Finish())["a"], MaxFields-1)
+}

@@ -2,8 +2,10 @@ package event
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"iter"
+	"math"
 )
 
 // Value is one JSON value as it is written: a string with its quotes, a number, a list, and so on.
@@ -65,12 +67,30 @@ func (v Value) First() Value {
 	return nil
 }
 
+// MaxFields bounds the members of a received object, each of which takes some hundred bytes to handle however short it is.
+const MaxFields = 100_000
+
+// ErrTooManyFields is the cause when an object has more than MaxFields members.
+var ErrTooManyFields = errors.New("an object has more than 100,000 fields")
+
 // AppendFields splits a JSON object into its members without decoding them. It checks the
 // punctuation only, so that it can also read what nginx writes, such as "size":-.
 // The builder checks each value that it is given.
 func AppendFields(dst []Field, object []byte) ([]Field, error) {
+	return appendFields(dst, object, math.MaxInt)
+}
+
+// AppendReceivedFields is AppendFields for an object that no builder here wrote. It stops at MaxFields.
+func AppendReceivedFields(dst []Field, object []byte) ([]Field, error) {
+	return appendFields(dst, object, len(dst)+MaxFields)
+}
+
+func appendFields(dst []Field, object []byte, limit int) ([]Field, error) {
 	s := scan(object, '{')
 	for s.next() {
+		if len(dst) == limit {
+			return dst, ErrTooManyFields
+		}
 		dst = append(dst, s.field)
 	}
 	return dst, s.err

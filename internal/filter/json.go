@@ -66,7 +66,7 @@ func (f *jsonFilter) parse(r *record, text []byte) (err error) {
 		wrapped := append(event.AppendQuoted(append(r.memory, '{'), []byte(f.target)), ':')
 		text = r.keep(append(append(wrapped, text...), '}'))
 	}
-	if r.fields, err = event.AppendFields(r.fields, text); err != nil {
+	if r.fields, err = event.AppendReceivedFields(r.fields, text); err != nil {
 		return err
 	}
 	if f.target != "" && len(r.fields) != added+1 {

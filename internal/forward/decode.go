@@ -184,6 +184,9 @@ func (d *decoder) decompress(stream, compression []byte) (_ []byte, err error) {
 	case "gzip":
 		decompressor, err = &d.gzip, d.gzip.Reset(bytes.NewReader(stream))
 	case "zstd":
+		if err := d.window.Hold(maxZstdWindow); err != nil {
+			return nil, err
+		}
 		if d.zstd == nil {
 			if d.zstd, err = zstd.NewReader(nil, zstd.WithDecoderConcurrency(1), zstd.WithDecoderMaxWindow(maxZstdWindow)); err != nil {
 				return nil, err

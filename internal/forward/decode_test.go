@@ -107,6 +107,15 @@ func TestChunkNameIsEchoedExactly(t *testing.T) {
 	}
 }
 
+func TestARecordOfTooManyFieldsIsUnreadable(t *testing.T) {
+	const fields = event.MaxFields + 1
+	record := raw(string(msgp.AppendMapHeader(nil, fields)) + strings.Repeat("\xa0\x01", fields))
+	w := inbound.NewWindow(inbound.DefaultOptions())
+	require.NoError(t, Decode(bufio.NewReader(bytes.NewReader(pack(list{"app", seconds, record}))), w))
+	require.Len(t, w.Unreadable, 1)
+	assert.ErrorIs(t, w.Unreadable[0].Err, event.ErrTooManyFields)
+}
+
 func TestEveryTimeEncoding(t *testing.T) {
 	const whole, fraction = "2025-03-01T10:00:00.000Z", "2025-03-01T10:00:00.123Z"
 	for _, c := range []struct {

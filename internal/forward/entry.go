@@ -80,6 +80,8 @@ func (d *decoder) adopt(when, metadata, record []byte) error {
 	count, rest, err := msgp.ReadMapHeaderBytes(record)
 	if err != nil {
 		return errNoRecord
+	} else if count > event.MaxFields {
+		return event.ErrTooManyFields
 	}
 	d.fields, d.values = d.fields[:0], d.values[:0]
 	for range count {

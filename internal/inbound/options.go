@@ -41,7 +41,7 @@ func DefaultOptions() Options {
 		MaxConnections: 1024,
 		MaxEventSize:   16 * units.MiB,
 		MaxWindowSize:  64 * units.MiB,
-		MaxMemory:      128 * units.MiB,
+		MaxMemory:      64 * units.MiB,
 		Timeout:        time.Minute,
 	}
 }

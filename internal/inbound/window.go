@@ -95,7 +95,7 @@ func (w *Window) Append(dst []byte, r io.Reader, size int64) (_ []byte, err erro
 	}
 	for left := int(size); left > 0; {
 		step := min(left, readStep)
-		if err := w.hold(step); err != nil {
+		if err := w.Hold(step); err != nil {
 			return dst, err
 		}
 		if dst, err = w.grow(dst, step, int64(left)+w.Room()); err != nil {
@@ -121,7 +121,7 @@ func (w *Window) Inflate(dst []byte, r io.Reader, compressed int) (_ []byte, err
 		if err := w.Receive(int64(n)); err != nil {
 			return dst, err
 		}
-		if err := w.hold(n); err != nil || readErr == io.EOF {
+		if err := w.Hold(n); err != nil || readErr == io.EOF {
 			return dst, err
 		}
 		if readErr != nil {
@@ -136,7 +136,7 @@ func (w *Window) grow(buffer []byte, next int, most int64) ([]byte, error) {
 	if cap(buffer)-len(buffer) >= next {
 		return buffer, nil
 	}
-	if err := w.hold(len(buffer)); err != nil {
+	if err := w.Hold(len(buffer)); err != nil {
 		return buffer, err
 	}
 	room := len(buffer)
@@ -153,7 +153,7 @@ func (w *Window) Take(size int, build func() (event.Event, error), text func() [
 		return w.reject(text(), fmt.Errorf("a record of %s is over max_event_size (%s)", units.Size(size), w.options.MaxEventSize))
 	}
 	if size > w.largest {
-		if err := w.hold(min(size-w.largest, math.MaxInt32/scratchFactor/2) * scratchFactor); err != nil {
+		if err := w.Hold(min(size-w.largest, math.MaxInt32/scratchFactor/2) * scratchFactor); err != nil {
 			return err
 		}
 		w.largest = size
@@ -203,11 +203,11 @@ func (w *Window) keep(size int) error {
 	if w.kept += size; units.Size(w.kept) > w.options.MaxWindowSize {
 		return w.tooLarge(int64(w.kept))
 	}
-	return w.hold(size)
+	return w.Hold(size)
 }
 
-// hold waits until max_memory allows size more bytes. It takes a slab's worth ahead, to lock less often.
-func (w *Window) hold(size int) error {
+// Hold waits until max_memory allows size more bytes. It takes a slab's worth ahead, to lock less often.
+func (w *Window) Hold(size int) error {
 	if w.credit -= size; w.credit >= 0 || w.conn == nil {
 		return nil
 	}

@@ -178,7 +178,7 @@ func (d *decoder) buildJSON(object []byte) (_ event.Event, err error) {
 	if d.builder.Reset(); d.builder.AdoptOwn(object) {
 		return d.builder.Finish(), nil
 	}
-	if d.fields, err = event.AppendFields(d.fields[:0], object); err != nil {
+	if d.fields, err = event.AppendReceivedFields(d.fields[:0], object); err != nil {
 		return event.Event{}, err
 	}
 	// Beats put notes for Logstash under @metadata, which it never indexes. In an event of ours it is data.
@@ -232,6 +232,9 @@ func bufferedPairs(r *bufio.Reader, pairs int64) (size int64, whole bool) {
 func (d *decoder) buildPairs(record []byte) (event.Event, error) {
 	d.fields, d.values = d.fields[:0], d.values[:0]
 	for rest := record; len(rest) > 0; {
+		if len(d.fields) == event.MaxFields {
+			return event.Event{}, event.ErrTooManyFields
+		}
 		var name, value []byte
 		name, rest = cutSized(rest)
 		value, rest = cutSized(rest)

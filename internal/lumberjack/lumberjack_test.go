@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"compress/zlib"
+	"encoding/binary"
 	"encoding/json"
 	"io"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/alogd/alogd/event"
 	"github.com/alogd/alogd/internal/inbound"
 	"github.com/alogd/alogd/internal/inbound/inboundtest"
 	"github.com/alogd/alogd/internal/units"
@@ -28,7 +30,7 @@ func jsonFrame(sequence uint32, object string) []byte {
 }
 
 func pairsFrame(sequence uint32, texts ...string) []byte {
-	b := frame("1D", sequence, []byte{0, 0, 0, byte(len(texts) / 2)})
+	b := frame("1D", sequence, binary.BigEndian.AppendUint32(nil, uint32(len(texts)/2)))
 	for _, text := range texts {
 		b = appendSized(b, []byte(text))
 	}
@@ -88,6 +90,14 @@ func TestBadRecordCostsOnlyItself(t *testing.T) {
 		assert.Equal(t, "record 2 of a window", w.Unreadable[0].Where)
 		assert.ErrorContains(t, w.Unreadable[0].Err, words)
 	}
+}
+
+func TestARecordOfTooManyPairsIsUnreadable(t *testing.T) {
+	w := inbound.NewWindow(inbound.DefaultOptions())
+	data := frame("1W", 1, pairsFrame(1, make([]string, 2*(event.MaxFields+1))...))
+	require.NoError(t, Decode(bufio.NewReader(bytes.NewReader(data)), w))
+	require.Len(t, w.Unreadable, 1)
+	assert.ErrorIs(t, w.Unreadable[0].Err, event.ErrTooManyFields)
 }
 
 func TestDecodeRefuses(t *testing.T) {

@@ -70,7 +70,7 @@ func (d *Decoder) begin(element []byte, arrival event.Arrival) (routing event.Va
 	if d.Builder.AdoptOwn(element) {
 		return nil, nil
 	}
-	if d.fields, err = event.AppendFields(d.fields[:0], element); err != nil {
+	if d.fields, err = event.AppendReceivedFields(d.fields[:0], element); err != nil {
 		return nil, err
 	}
 	if at := find(d.fields, metadataField); at >= 0 {

@@ -121,7 +121,7 @@ func (e *encoder) beginLog(b *event.Builder, t *trail, record merge.Record) {
 	adopted := false
 	if e.json {
 		var err error
-		if e.members, err = event.AppendFields(e.members[:0], record.Text); err == nil {
+		if e.members, err = event.AppendReceivedFields(e.members[:0], record.Text); err == nil {
 			hasPath, hasHostname, hasOffset = e.has("path"), e.has("hostname"), e.has("offset")
 			err = b.AdoptFields(e.members, event.Arrival{Time: when, Seed: e.seed, Type: e.eventType})
 		}
