@@ -79,8 +79,13 @@ func (e *Encoder) SplitText(text []byte, separators string) (Pairs, error) {
 		if limit := e.parser.options.MaxParams; len(e.pairs) == limit {
 			return Pairs{}, fmt.Errorf("%w (%d)", ErrTooManyParams, limit)
 		}
-		n := e.argName(bytes.TrimSpace(text[start:equals]))
-		value, masked := e.maskArg(n, text[from:to], text[from:to])
+		n, value := e.argName(bytes.TrimSpace(text[start:equals])), text[from:to]
+		masked := n.secrecy.hides(value)
+		if masked {
+			value = e.mask(value)
+		} else {
+			value, masked = e.maskVerbatim(value)
+		}
 		if masked {
 			e.argEdits = append(e.argEdits, edit{from, to, value})
 		}

@@ -89,12 +89,14 @@ func (e *Encoder) mask(value []byte) []byte {
 	return e.arena.keep(e.parser.maskKey.appendSum(append(e.arena, maskPrefix...), value))
 }
 
-// maskArg masks an argument's value, the decoded form of raw: whole if its name says so, or else the secrets in it.
-func (e *Encoder) maskArg(n *name, raw, value []byte) (_ []byte, masked bool) {
-	if n.secrecy.hides(value) {
-		return e.mask(value), true
+// maskVerbatim is maskURL for text that nothing has decoded. The text stays as it is written,
+// unless only decoding shows a secret.
+func (e *Encoder) maskVerbatim(text []byte) (_ []byte, masked bool) {
+	if text, masked = e.maskURL(text, 1); bytes.IndexByte(text, '%') < 0 {
+		return text, masked
 	}
-	return e.maskDecoded(raw, value, 1)
+	text, decoded := e.maskDecoded(text, text, 1)
+	return text, masked || decoded
 }
 
 // maskURL masks the password and the credential-named parameters of any URL in text. It reports whether it found one.

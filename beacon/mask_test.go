@@ -2,6 +2,9 @@ package beacon
 
 import (
 	"fmt"
+	"maps"
+	"regexp"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -40,6 +43,7 @@ func TestSecretsAreInNeitherTheEventNorTheLine(t *testing.T) {
 		{referer: "https://a.example/?next=https%3A%2F%2Fbob%3Ahunter2%40a.example"},
 		{args: "https://a.example/a.png?token%3Dhunter2=120"}, // a URL as the key of a posted object
 		{args: "https://bob:hunter2@a.example/a.png=120"},
+		{args: "https://bob:hunter2@a.example/=&https%3A%2F%2Fa.example%2F%3Ftoken%3Dhunter2"},
 	} {
 		made, line := encode(t, newEncoder(t), r)
 		assert.NotContains(t, fmt.Sprint(made)+line, "hunter2", "%+v", r)
@@ -92,13 +96,52 @@ func TestSecretsInAnotherLogFormatsFieldsAreMasked(t *testing.T) {
 	assert.Regexp(t, `^{"size":2,"gone":null,"headers":{"Cookie":\["sess=masked-\w+","uid=u1"],"X-Api-Key":"masked-\w+"}}$`, string(made.Get("sent")))
 }
 
-func TestSecretsInAURLInPlainPairsAreMasked(t *testing.T) {
-	for _, text := range []string{"next=/s?token=hunter2", "next=%2Fs%3Ftoken%3Dhunter2", "next=%2Fs%3Ftoken%3Dhunter2%26q%3D%E4%B8"} {
-		pairs, err := newEncoder(t).SplitText([]byte("a=1%25 "+text), " ")
+// encodeUnknown returns the event of an access line that also has these members.
+func encodeUnknown(t *testing.T, e *Encoder, members string) event.Event {
+	var b event.Builder
+	_, err := e.BeginLine(&b, []byte(`{"@timestamp":"2025-01-01T00:00:00Z","url":"/",`+members+`}`), Place{})
+	require.NoError(t, err)
+	return b.Finish()
+}
+
+func TestMembersOfANestedFieldAreAsSecretAsIt(t *testing.T) {
+	for _, members := range []string{
+		`"req_cookies":{"connect.sid":"hunter2","remember_me":"hunter2","any":"` + longSecret + `"}`,
+		`"password":{"value":["hunter2"]}`,
+		`"pin_secret":123456,"body":{"password":123456}`,
+		`"times":{"https://a.example/?token=hunter2":1}`,
+		`"https://a.example/?token=hunter2":1`,
+	} {
+		made := string(encodeUnknown(t, newEncoder(t), members).JSON)
+		assert.NotRegexp(t, `hunter2|:123456`, made)
+		assert.Contains(t, made, "masked-")
+	}
+}
+
+func TestALongNameIsJudgedOnceForItsList(t *testing.T) {
+	e, name := newEncoder(t), strings.Repeat("A", 4000)
+	members := `"` + name + `":[` + strings.Repeat(`"a",`, 1000) + `"a"]`
+	assert.Contains(t, string(encodeUnknown(t, e, members).JSON), members)
+	assert.Less(t, len(e.arena), 10*len(members))
+}
+
+func TestSecretsInTextThatWasNotDecodedAreMasked(t *testing.T) {
+	for text, want := range map[string]string{
+		"/s?q=a%20b%0A&token=hunter2":           "/s?q=a%20b%0A&token=MASKED",
+		"/login?password=ab%26hunter2":          "/login?password=MASKED",
+		"/login?password=%23hunter2":            "/login?password=MASKED",
+		"postgres://bob:p%2Fhunter2@db/x":       "postgres://bob:MASKED@db/x",
+		"%2Fs%3Ftoken%3Dhunter2":                "/s?token=MASKED",
+		"%2Fs%3Ftoken%3Dhunter2%26q%3D%E4%B8":   "/s?token=MASKED&q=%E4%B8",
+		"a://b:hunter2@c/%3Ftoken%3Dhunter2":    "a://b:MASKED@c/?token=MASKED",
+		"/nothing%20secret?q=1%2B1+and%26a%3D2": "/nothing%20secret?q=1%2B1+and%26a%3D2",
+	} {
+		want = "^" + strings.ReplaceAll(regexp.QuoteMeta(want), "MASKED", "masked-[0-9a-f]{16}") + "$"
+		assert.Regexp(t, want, string(encodeUnknown(t, newEncoder(t), `"next":"`+text+`"`).Get("next").Text(nil)))
+
+		pairs, err := newEncoder(t).SplitText([]byte("next="+text), " ")
 		require.NoError(t, err)
-		assert.Regexp(t, `^a=1%25 next=/s\?token=masked-\w+`, string(pairs.Masked))
-		for _, value := range pairs.All() {
-			assert.NotContains(t, string(value), "hunter2")
-		}
+		assert.Regexp(t, want, strings.TrimPrefix(string(pairs.Masked), "next="))
+		assert.Regexp(t, want, string(maps.Collect(pairs.All())["next"]))
 	}
 }

@@ -113,19 +113,24 @@ func (e *Encoder) readArgs(query []byte) error {
 		end = indexOfByte(query, start, '&')
 		equals := indexOfByte(query[:end], start, '=')
 		if equals >= end-1 {
+			e.maskName(query, start, equals)
 			continue
 		}
 		if count++; count > limit {
 			return fmt.Errorf("%w (%d)", ErrTooManyParams, limit)
 		}
-		rawName, raw := query[start:equals], query[equals+1:end]
-		n := e.argName(rawName)
+		n := e.argName(query[start:equals])
 		if n.mayHoldSecret {
-			if text, masked := e.maskDecoded(rawName, e.percent.query(rawName), 1); masked {
-				n = e.argName(e.editQuery(start, equals, text))
-			}
+			n = e.argName(e.maskName(query, start, equals))
 		}
-		value, masked := e.maskArg(n, raw, e.percent.query(raw))
+		raw := query[equals+1 : end]
+		value := e.percent.query(raw)
+		masked := n.secrecy.hides(value)
+		if masked {
+			value = e.mask(value)
+		} else {
+			value, masked = e.maskDecoded(raw, value, 1)
+		}
 		if masked {
 			e.editQuery(equals+1, end, value)
 		}
@@ -134,6 +139,15 @@ func (e *Encoder) readArgs(query []byte) error {
 		}
 	}
 	return nil
+}
+
+// maskName returns a name as it will stand in the query.
+func (e *Encoder) maskName(query []byte, start, end int) []byte {
+	raw := query[start:end]
+	if text, masked := e.maskDecoded(raw, e.percent.query(raw), 1); masked {
+		return e.editQuery(start, end, text)
+	}
+	return raw
 }
 
 // editQuery notes a replacement in the query, and returns it as it will stand there.
