@@ -43,8 +43,8 @@ type fastConn struct {
 
 	// idle is set between requests, and sentPlain if the last one was a plain beacon.
 	idle, sentPlain bool
-	// unread is set when a request was refused before its end.
-	unread bool
+	// heard is set once anything has arrived, and unread when a request was refused before its end.
+	heard, unread bool
 }
 
 func (c *Collector) newFastConn(conn net.Conn) *fastConn {
@@ -60,13 +60,15 @@ func fastConnOf(conn net.Conn) *fastConn {
 func (c *fastConn) Read(p []byte) (int, error) {
 	if len(c.begun) > 0 {
 		n := copy(p, c.begun)
-		c.begun = c.begun[n:]
+		c.begun, c.heard = c.begun[n:], true
 		return n, nil
 	}
 	if c.idle && c.sentPlain && c.takeBack != nil && c.takeBack(c) {
 		return 0, io.EOF
 	}
-	return c.Conn.Read(p)
+	n, err := c.Conn.Read(p)
+	c.heard = c.heard || n > 0
+	return n, err
 }
 
 // Close first drains what a refused sender is still sending. Closing at once would reset the connection,

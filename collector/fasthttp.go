@@ -56,6 +56,10 @@ func (r *request) readFast(head *fasthttp.RequestHeader, peer *endpoints) (plain
 
 // refuseFast answers a request that fasthttp could not read.
 func (c *Collector) refuseFast(ctx *fasthttp.RequestCtx, err error) {
+	if !fastConnOf(ctx.Conn()).heard { // a health check, or a connection opened ahead of need
+		ctx.SetStatusCode(http.StatusRequestTimeout)
+		return
+	}
 	refused := &refusal{http.StatusBadRequest, "bad_request", errors.New("the request is not valid HTTP")}
 	if _, ok := errors.AsType[*fasthttp.ErrSmallBuffer](err); ok {
 		refused = c.headTooLarge()

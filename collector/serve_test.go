@@ -143,3 +143,10 @@ func TestTheTLSPortTurnsAwayPlainAndSilentSenders(t *testing.T) {
 	silent.requireClosedByServer()
 	assert.Empty(t, s.take().events)
 }
+
+func TestAConnectionWithoutARequestIsNoRefusal(t *testing.T) {
+	forEachAdapter(t, func(u *setup) { u.options.Limits.RequestTime = time.Second }, func(t *testing.T, s *server) {
+		s.dial().requireClosedByServer()
+		assert.Empty(t, s.take().refusals)
+	})
+}

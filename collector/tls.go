@@ -26,7 +26,7 @@ func (c *Collector) serveTLS(ctx context.Context, listener net.Listener, secure 
 	running.Go(func() error {
 		for {
 			raw, err := acceptPatiently(listener)
-			if err != nil && ctx.Err() != nil {
+			if errors.Is(err, net.ErrClosed) {
 				return nil
 			} else if err != nil {
 				return err
