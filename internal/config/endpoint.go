@@ -110,7 +110,7 @@ var (
 	schemeName  = regexp.MustCompile(`^[a-z]+$`)
 	placeholder = regexp.MustCompile(`%\{[^}]*\}`)
 	// straySecret finds a secret that would become part of a path or of another setting, and so be printed.
-	straySecret = regexp.MustCompile(`(?i)^[^?]*&` + secretName + `|\?.*[?;]` + secretName + `|` + secretName + `[^&]*&[^=&]+(&|$)`)
+	straySecret = regexp.MustCompile(`(?i)^[^?]*[&;#]` + secretName + `|\?.*[?;]` + secretName + `|` + secretName + `[^&]*&[^=&]+(&|$)`)
 )
 
 // parseURL never quotes the URL in an error, since it may hold a password.

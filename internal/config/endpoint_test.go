@@ -44,6 +44,8 @@ func TestABadURLIsExplainedWithoutItsPassword(t *testing.T) {
 		"redis://u:1#secret@h:6379":         "percent-encode",
 		"redis://h/0?key=l?password=secret": "like ?a=1&b=2",
 		"http://h/&api_key=secret":          "like ?a=1&b=2",
+		"redis://h/0;password=secret":       "like ?a=1&b=2",
+		"redis://h/0#password=secret":       "like ?a=1&b=2",
 		"forward://h?shared_key=a&secret":   "as %26",
 		"redis://u:secret@h?name=../x":      "use up to 64 letters",
 	} {
