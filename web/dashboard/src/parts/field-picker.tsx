@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { useQuery } from "../api/query";
 import { fieldName } from "../text/format";
 import { t } from "../text/language";
@@ -14,7 +14,8 @@ interface Props {
 /** Chooses a field: a well-known one by its name, one seen in recent events, or any that is typed. */
 export function FieldPicker({ label, field, first, onPick }: Props) {
   const [typed, setTyped] = useState<string>();
-  useEffect(() => setTyped(undefined), [field]);
+  // A plain effect runs after the paint, and would wipe keys that come before it.
+  useLayoutEffect(() => setTyped(undefined), [field]);
   const seen = useQuery<{ fields: string[] }>("fields", { filter: [], q: "" }).data?.fields ?? [];
   const fields = [...new Set([...Object.keys(t.fields), ...seen])];
   const suggestions = fields
