@@ -8,6 +8,7 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -26,7 +27,11 @@ type tab struct {
 
 func newTab(t *testing.T, options ...chromedp.ExecAllocatorOption) tab {
 	options = append(options, chromedp.UserAgent(desktopChrome), chromedp.WindowSize(1280, 900), chromedp.Flag("accept-lang", "en-US"))
-	return tab{t, testserver.Chromium(t, options...)}
+	ctx := testserver.Chromium(t, options...)
+	// A headless page has the focus only now and then, and without it gets no focus events.
+	_, err := chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+	require.NoError(t, err)
+	return tab{t, ctx}
 }
 
 // during returns the same page for use in a subtest.
