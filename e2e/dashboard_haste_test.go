@@ -31,13 +31,19 @@ func TestDashboardKeepsKeysTypedBeforeThePaint(t *testing.T) {
 }
 
 func TestDashboardKeepsADialogOpenedRightAfterAnother(t *testing.T) {
-	assert.Equal(t, "Options", callInPage[string](t, openEmptyDashboard(t), `async () => {`+beforeThePaint+`
-		await press("Filter");
-		const announced = new Promise(resolve => document.querySelector("dialog").addEventListener("close", resolve));
-		await press("Cancel");
-		await press("Options");
-		await announced;
-		await redrawn();
-		return document.querySelector("dialog[open] h2")?.innerText ?? "no dialog";
-	}`))
+	dashboard := openEmptyDashboard(t)
+	// To request a close is what Escape does.
+	for _, dismiss := range []string{`press("Cancel")`, `(first.requestClose(), redrawn())`} {
+		assert.Equal(t, "Filter", callInPage[string](t, dashboard, `async () => {`+beforeThePaint+`
+			await press("Filter");
+			const first = document.querySelector("dialog");
+			const announced = new Promise(resolve => first.addEventListener("close", resolve));
+			await `+dismiss+`;
+			await press("Filter");
+			await announced;
+			await redrawn();
+			return document.querySelector("dialog[open] h2")?.innerText ?? "no dialog";
+		}`), dismiss)
+		dashboard.click("dialog button", "Cancel")
+	}
 }

@@ -103,8 +103,12 @@ func checkOverview(dashboard tab, _ *daemon) {
 	dashboard.shows(rowsOf("Systems"), "Windows 4 2", "iOS 2 1")
 	dashboard.shows(rowsOf("Devices"), "Desktop 4 2", "Mobile 2 1")
 	dashboard.matches(cardOf("Countries"), "Name a GeoIP database")
+	const openHint = "[role=tooltip]:not([hidden])"
+	dashboard.holds(nothingLoading)
 	dashboard.click("[aria-label='About (unknown page)']", "")
-	dashboard.matches("[role=tooltip]", "1 named no page and came without a Referer")
+	dashboard.matches(openHint, "1 named no page and came without a Referer")
+	dashboard.holds("(scrollBy(0, 20), true)")
+	dashboard.shows(openHint)
 
 	dashboard.choose("Time range", "Today")
 	dashboard.choose("Site", "All sites")
@@ -200,7 +204,7 @@ func checkFilters(dashboard tab, _ *daemon) {
 	dashboard.shows(overviewTotals, "3", "6", "3", "3")
 
 	dashboard.click(".toolbar button", "Filter")
-	dashboard.press("input[aria-label=Field]", "campaign")
+	dashboard.press("input[aria-label=Field]", "camp")
 	dashboard.click("[role=option]", "Campaign")
 	dashboard.choose("Condition", "is not")
 	dashboard.click("[role=option]", "spring")

@@ -22,6 +22,7 @@ export function Dialog({ title, onClose, children }: Props) {
     <dialog
       ref={dialog}
       aria-label={title}
+      onCancel={onClose}
       // The browser tells of a closing later, even once this dialog is gone and another is open.
       onClose={() => dialog.current && onClose()}
       onMouseDown={(event) => event.target === dialog.current && onClose()}

@@ -1,4 +1,4 @@
-import { useLayoutEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import { useQuery } from "../api/query";
 import { fieldName } from "../text/format";
 import { t } from "../text/language";
@@ -14,6 +14,7 @@ interface Props {
 /** Chooses a field: a well-known one by its name, one seen in recent events, or any that is typed. */
 export function FieldPicker({ label, field, first, onPick }: Props) {
   const [typed, setTyped] = useState<string>();
+  const picking = useRef(false);
   // A plain effect runs after the paint, and would wipe keys that come before it.
   useLayoutEffect(() => setTyped(undefined), [field]);
   const seen = useQuery<{ fields: string[] }>("fields", { filter: [], q: "" }).data?.fields ?? [];
@@ -24,7 +25,10 @@ export function FieldPicker({ label, field, first, onPick }: Props) {
 
   function pick(value: string) {
     setTyped(undefined);
+    // If onPick moves the focus, leaving the field must not pick the typed text instead.
+    picking.current = true;
     onPick(value);
+    picking.current = false;
   }
   function takeTyped() {
     const text = typed?.trim();
@@ -32,7 +36,7 @@ export function FieldPicker({ label, field, first, onPick }: Props) {
     pick(!text ? field : fields.includes(text) ? text : (byName ?? text));
   }
   return (
-    <div onFocusOut={() => typed !== undefined && takeTyped()}>
+    <div onFocusOut={() => typed !== undefined && !picking.current && takeTyped()}>
       <Combobox
         label={label}
         text={typed ?? fieldName(field)}

@@ -1,4 +1,4 @@
-import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { t } from "../text/language";
 import { Icon } from "./icon";
 
@@ -8,6 +8,7 @@ const MARGIN = 8;
 export function Hint({ about, text }: { about: string; text: string }) {
   const id = useId();
   const [anchor, setAnchor] = useState<DOMRect>();
+  const button = useRef<HTMLButtonElement>(null);
   const tip = useRef<HTMLSpanElement>(null);
   const show = (event: Event) => setAnchor((event.currentTarget as Element).getBoundingClientRect());
   const hide = () => setAnchor(undefined);
@@ -21,15 +22,21 @@ export function Hint({ about, text }: { about: string; text: string }) {
     style.left = `${Math.max(MARGIN, Math.min(anchor.left - width / 2, rightmost))}px`;
     style.top = `${below + height < innerHeight ? below : anchor.top - height - MARGIN / 2}px`;
   }, [anchor]);
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (!anchor) return;
-    addEventListener("scroll", hide, true);
-    return () => removeEventListener("scroll", hide, true);
+    // The scroll that brought the button into view may be told of only now.
+    function hideIfMoved() {
+      const now = button.current?.getBoundingClientRect();
+      if (now?.x !== anchor?.x || now?.y !== anchor?.y) hide();
+    }
+    addEventListener("scroll", hideIfMoved, true);
+    return () => removeEventListener("scroll", hideIfMoved, true);
   }, [anchor]);
 
   return (
     <span class="hint">
       <button
+        ref={button}
         type="button"
         aria-label={t.whatIs(about)}
         aria-describedby={id}
