@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	// silenceLimit is how long a holder may take to open or close its socket, as it starts or ends.
-	silenceLimit = 2 * time.Second
+	// maxUnanswered gives a holder time to open or close its socket, as it starts or ends.
+	// It counts requests, so that a stall of the asker is not taken for the holder's silence.
+	maxUnanswered = 40
 	// releaseLimit is how long one that has agreed to let go may take to do so.
 	releaseLimit = time.Minute
 	pollGap      = 50 * time.Millisecond
@@ -23,16 +24,18 @@ const (
 func Take(ctx context.Context, path string) (*datadir.Folder, error) {
 	ctx, cancel := context.WithTimeout(ctx, releaseLimit)
 	defer cancel()
-	for heard := time.Now(); ; time.Sleep(pollGap) {
+	for unanswered := 0; ; time.Sleep(pollGap) {
 		folder, err := lock(path)
-		if !errors.Is(err, datadir.ErrHeld) || time.Since(heard) > silenceLimit || ctx.Err() != nil {
+		if !errors.Is(err, datadir.ErrHeld) || unanswered == maxUnanswered || ctx.Err() != nil {
 			return folder, err
 		}
 		switch asked := NewClient(path).call(ctx, "/release", nil, io.Discard); {
 		case errors.Is(asked, errNotOffered):
 			return nil, err
 		case asked == nil:
-			heard = time.Now()
+			unanswered = 0
+		default:
+			unanswered++
 		}
 	}
 }
