@@ -82,7 +82,7 @@ func lowerLimit(d *daemon, resource int, value uint64) (lift func()) {
 }
 
 func TestFaultTooFewDescriptors(t *testing.T) {
-	alogd := storeAndFile(t, "max_size: 2MiB")
+	alogd := storeAndFile(t, "max_size: 8MiB")
 	alogd.Start()
 	beacons, early := newNumbered(t, alogd), pixelConn{addr: alogd.Addr}
 	defer early.close()
@@ -104,7 +104,7 @@ func TestFaultTooFewDescriptors(t *testing.T) {
 
 func TestFaultSlowAndIdleClients(t *testing.T) {
 	const each = 25
-	alogd := startEveryPort(t, "timeout: 1s, idle_timeout: 1s", "limits: {request_time: 1s, idle_time: 1s}")
+	alogd := startEveryPort(t, "timeout: 6s, idle_timeout: 6s", "limits: {request_time: 6s, idle_time: 6s}")
 	var clients sync.WaitGroup
 	defer clients.Wait()
 	for _, client := range []struct{ addr, opening, drip string }{

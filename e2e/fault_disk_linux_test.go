@@ -157,6 +157,9 @@ func TestFaultDamagedSpool(t *testing.T) {
 	require.NoError(t, err)
 	content[beacons.random.IntN(len(content)/2)] ^= 1 << beacons.random.IntN(8)
 	content = content[:len(content)-1-beacons.random.IntN(100)]
+	if len(content)%4096 == 0 { // which would pass for an append that never returned
+		content = content[:len(content)-1]
+	}
 	require.NoError(t, errors.Join(os.WriteFile(segments[0], content, 0o600), os.Remove(obstacle)))
 
 	alogd.Start()

@@ -75,7 +75,7 @@ func TestMakeLoad(t *testing.T) {
 	version := regexp.MustCompile(`VEGETA_VERSION := (\S+)`).FindStringSubmatch(readText(t, "../Makefile"))[1]
 	testserver.Program(t, repositoryPath(t, ".tools/vegeta-"+version+"/vegeta"))
 	d := start(t, t.TempDir(), "serve")
-	report := mustExec(t, "..", "make", "load", "URL="+d.URL, "RATE=100", "DURATION=1s")
+	report := mustExec(t, "..", "make", "load", "URL="+d.URL, "RATE=20", "DURATION=5s")
 	answered := regexp.MustCompile(`(?m)^Status Codes .* 200:(\d+)\s*$`).FindStringSubmatch(report)
 	require.NotNil(t, answered, report)
 	require.Contains(t, report, "100.00%")

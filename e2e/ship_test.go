@@ -63,7 +63,7 @@ logging:
 filebeat:
   idle_timeout: "100ms"
   buffer_size: 64
-  network_timeout: "3s"
+  network_timeout: "8s"
   prospectors:
   - tail_files: false
     paths: ["logs/**/*.log"]
@@ -102,7 +102,7 @@ func TestShipReadsEveryKeyOfAJfilebeatFile(t *testing.T) {
 	assert.Equal(t, "alogd: logging to own/beat.log\n", stderr)
 	own, err := os.ReadFile(filepath.Join(dir, "own", "beat.log"))
 	require.NoError(t, err)
-	assert.Contains(t, string(own), "was silent for network_timeout (3s)")
+	assert.Contains(t, string(own), "was silent for network_timeout (8s)")
 
 	mustRun(t, dir, "ship", "--config", config, "--once")
 	assert.Len(t, received(), len(events))

@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -46,14 +47,22 @@ func TestShipThroughLogrotateAndKills(t *testing.T) {
 			config := writeFile(t, dir, "alogd.yml", fmt.Sprintf(
 				"inputs: [{from: 'file:', paths: [%q], tail_files: false, idle_timeout: 5ms}]", filepath.Join(nginx.Dir, c.glob)))
 			var sent []string
+			visitOnce := func() {
+				sent = append(sent, fmt.Sprintf("%0100d", len(sent)))
+				status, _ := send(t, http.MethodGet, nginx.URL+"/t.gif?n="+sent[len(sent)-1], "")
+				require.Equal(t, http.StatusOK, status)
+			}
 			visit := func() {
 				for range 25 {
-					sent = append(sent, fmt.Sprintf("%0100d", len(sent)))
-					status, _ := send(t, http.MethodGet, nginx.URL+"/t.gif?n="+sent[len(sent)-1], "")
-					require.Equal(t, http.StatusOK, status)
+					visitOnce()
 				}
 			}
 			rotate := func() {
+				// Until nginx has heeded the last signal, it writes to the file that this rotation compresses and deletes.
+				for deadline := time.Now().Add(patience); readText(t, filepath.Join(nginx.Dir, "access.log")) == ""; time.Sleep(pollGap) {
+					require.True(t, time.Now().Before(deadline), "nginx never reopened its log")
+					visitOnce()
+				}
 				// nginx logs a request after answering it, and copytruncate would destroy a line written in its midst.
 				send(t, http.MethodGet, nginx.URL+"/unlogged", "")
 				output, err := exec.Command(logrotate, "--force", "--state", filepath.Join(dir, "logrotate.state"), rules).CombinedOutput()
@@ -122,6 +131,7 @@ func TestTheNginxCodecGivesTheEventsOfTheCollector(t *testing.T) {
 	collector := start(t, dir, "serve", "--access-log", "access.log", "--to", "file:live.json")
 	collector.Beacon("t=pageview&page=%2F%E9%A6%96&tag=a&tag=b", "Cookie: PHPSESSID=0123456789abcdef01234567; uid=u1", "X-Forwarded-For: 203.0.113.9")
 	collector.Beacon("t=event&token=hunter2", "Referer: https://shop.example/cart", "Sec-Purpose: prefetch")
+	collector.WaitDrained()
 	collector.Stop()
 
 	tailed, _ := mustRun(t, dir, "ship", "--once", "--from", "file:access.log?codec=nginx", "--to", "stdout:")

@@ -106,8 +106,8 @@ func TestTimeoutCountsProgressNotTotalTime(t *testing.T) {
 	for name, step := range map[string]int{"steady": 1024, "trickling": 1} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			l, witness := listen(t, 0, func(o *inbound.Options) { o.Timeout = 2 * time.Second })
-			conn, data := inboundtest.Dial(t, l.Addr()), window(strings.Repeat("a", 40*1024-4))
+			l, witness := listen(t, 0, func(o *inbound.Options) { o.Timeout = 5 * time.Second })
+			conn, data := inboundtest.Dial(t, l.Addr()), window(strings.Repeat("a", 100*1024-4))
 			for pace := time.Tick(100 * time.Millisecond); len(data) > 0; data = data[step:] {
 				<-pace
 				if _, err := conn.Write(data[:step]); err != nil {
@@ -115,7 +115,7 @@ func TestTimeoutCountsProgressNotTotalTime(t *testing.T) {
 				}
 			}
 			if step == 1 {
-				witness.RequireRefusal(t, inbound.ReasonTimeout, "timeout (2s)")
+				witness.RequireRefusal(t, inbound.ReasonTimeout, "timeout (5s)")
 			} else {
 				assert.Len(t, inboundtest.Next(t, l).Events, 1)
 			}

@@ -28,6 +28,7 @@ func Chromium(t testing.TB, options ...chromedp.ExecAllocatorOption) context.Con
 		chromedp.Flag("no-proxy-server", true),
 		chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("disable-quic", true),
+		chromedp.Flag("allow-pre-commit-input", true), // or clicks and keys before a page's first frame are dropped
 	}, options)
 	// The test's context ends before its cleanups, which may still use the browser.
 	ctx, stopProgram := chromedp.NewExecAllocator(context.WithoutCancel(t.Context()), options...)

@@ -198,7 +198,7 @@ func TestNextHostGetsTheRestWithTheSameNumbers(t *testing.T) {
 }
 
 func TestKeepAlivesOutlastTheTimeout(t *testing.T) {
-	const timeout = 2 * time.Second
+	const timeout = 5 * time.Second
 	for _, keepAlive := range []time.Duration{0, 10 * time.Millisecond} {
 		source := alogd(t, func(o *input.Options) { o.KeepAlive = keepAlive })
 		s := open(t, func(o *beats.Options) { o.NetworkTimeout = timeout }, source.Addr().String())

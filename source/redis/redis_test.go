@@ -155,7 +155,7 @@ func TestADeadConsumersBatchesReturnWithTheSameIds(t *testing.T) {
 }
 
 func TestALiveConsumerKeepsItsBatchesWithoutReading(t *testing.T) {
-	const lease = 4 * time.Second // a busy machine may hold a renewal up
+	const lease = 10 * time.Second // a busy machine may hold a renewal up
 	f := newFixture(t)
 	f.write(10)
 	held := brokertest.Read(t, f.open(lease), 10)

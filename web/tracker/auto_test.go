@@ -112,7 +112,7 @@ func TestPageviewDoesNotWaitForASlowPage(t *testing.T) {
 
 func TestSinglePageApp(t *testing.T) {
 	b := newBrowser(t)
-	b.open(t, "/start?utm_source=ad", pageWith(tag(""))+`<script>history.replaceState(null, "", "/home")</script>`)
+	b.open(t, "/start?utm_source=ad", pageWith(tag(`onload='history.replaceState(null, "", "/home")'`)))
 	for i, step := range []string{
 		``,
 		`history.pushState(null, "", "/items"); document.title = "Items"`,

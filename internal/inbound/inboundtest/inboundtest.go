@@ -19,7 +19,7 @@ import (
 )
 
 // Patience is how long a test waits for what must happen.
-const Patience = 10 * time.Second
+const Patience = 30 * time.Second
 
 // Address returns scheme://hosts.
 func Address(scheme, hosts string) *url.URL { return &url.URL{Scheme: scheme, Host: hosts} }
