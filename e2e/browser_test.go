@@ -9,7 +9,9 @@ import (
 	"testing"
 
 	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+	"github.com/chromedp/chromedp/kb"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
@@ -138,7 +140,11 @@ func (b tab) click(selector, text string) {
 func (b tab) press(selector, keys string) {
 	b.t.Helper()
 	b.holds(fmt.Sprintf(`(document.querySelector(%q)?.focus(), document.activeElement.matches(%[1]q))`, selector))
-	b.do(chromedp.KeyEvent(keys))
+	b.do(chromedp.KeyEvent(keys, func(key *input.DispatchKeyEventParams) {
+		if key.Type == kb.KeyDown { // as a keyboard sends it, so that cancelling it cancels its character
+			key.Type = input.DispatchKeyEventTypeRawKeyDown
+		}
+	}))
 }
 
 // choose picks an option, by its text, from the list with a label.

@@ -14,12 +14,6 @@ const beforeThePaint = `
 	const type = letter => (document.execCommand("insertText", false, letter), redrawn());
 `
 
-func openEmptyDashboard(t *testing.T) tab {
-	dashboard := openDashboard(t, serveAtNoon(t, t.TempDir(), "").AdminURL)
-	dashboard.shows(".setup h2", "Start with one script tag")
-	return dashboard
-}
-
 func TestDashboardKeepsKeysTypedBeforeThePaint(t *testing.T) {
 	dashboard := openEmptyDashboard(t)
 	require.Equal(t, "campaign", callInPage[string](t, dashboard, `async () => {`+beforeThePaint+`
@@ -46,4 +40,21 @@ func TestDashboardKeepsADialogOpenedRightAfterAnother(t *testing.T) {
 		}`), dismiss)
 		dashboard.click("dialog button", "Cancel")
 	}
+}
+
+func TestDashboardIgnoresAZoomOutsideTheOneThatIsLoading(t *testing.T) {
+	dashboard := openDashboard(t, serveKnownTraffic(t, "store:").AdminURL+"/?range=7d")
+	dashboard.shows(overviewTotals, "4", "7", "4", "4")
+	dashboard.holds(nothingLoading + ` && document.querySelector(".chart svg") !== null`)
+	addresses := callInPage[[]string](t, dashboard, `async () => {`+beforeThePaint+`
+		const chart = document.querySelector(".chart"), addresses = [];
+		for (const key of ["End", "Enter", "Home", "Enter"]) {
+			chart.dispatchEvent(new KeyboardEvent("keydown", {key}));
+			await redrawn();
+			if (key === "Enter") addresses.push(location.search);
+		}
+		return addresses;
+	}`)
+	assert.Contains(t, addresses[0], "from=")
+	assert.Equal(t, addresses[0], addresses[1])
 }

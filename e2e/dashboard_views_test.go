@@ -107,6 +107,8 @@ func checkOverview(dashboard tab, _ *daemon) {
 	dashboard.holds(nothingLoading)
 	dashboard.click("[aria-label='About (unknown page)']", "")
 	dashboard.matches(openHint, "1 named no page and came without a Referer")
+	dashboard.holds("dispatchEvent(new Event('scroll'))") // which moves nothing
+	dashboard.matches(openHint, "1 named no page")
 	dashboard.holds("(scrollBy(0, 20), true)")
 	dashboard.shows(openHint)
 
@@ -119,6 +121,8 @@ func checkOverview(dashboard tab, _ *daemon) {
 	dashboard.holds(nothingLoading)
 	dashboard.press(".chart", kb.End)
 	dashboard.shows(".readout p", "Pageviews 7")
+	const backShortcut = `new KeyboardEvent("keydown", {key: "ArrowLeft", altKey: true, cancelable: true})`
+	dashboard.holds(`document.querySelector(".chart").dispatchEvent(` + backShortcut + `)`) // it is not cancelled
 
 	dashboard.choose("Time range", "Yesterday")
 	dashboard.shows(".empty h2", "No traffic in this range")
@@ -194,7 +198,6 @@ func checkExplore(dashboard tab, alogd *daemon) {
 }
 
 func checkFilters(dashboard tab, _ *daemon) {
-	const valueBox = "input[aria-label=Value]"
 	dashboard.click(rowsOf("Devices")+" a", "Mobile")
 	dashboard.shows(overviewTotals, "1", "2", "1", "1")
 	dashboard.holds(`location.search === "?site=shop&filter=ua_device:is:mobile"`)
@@ -204,7 +207,7 @@ func checkFilters(dashboard tab, _ *daemon) {
 	dashboard.shows(overviewTotals, "3", "6", "3", "3")
 
 	dashboard.click(".toolbar button", "Filter")
-	dashboard.press("input[aria-label=Field]", "camp")
+	dashboard.press(fieldBox, "camp")
 	dashboard.click("[role=option]", "Campaign")
 	dashboard.choose("Condition", "is not")
 	dashboard.click("[role=option]", "spring")

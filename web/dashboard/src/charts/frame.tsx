@@ -69,6 +69,7 @@ export function Frame(props: Props) {
     setPointed(clamp(Math.floor((event.clientX - left - LEFT) / slotWidth)));
   }
   function onKeyDown(event: KeyboardEvent) {
+    if (event.altKey || event.metaKey || event.ctrlKey) return; // the browser's own, such as Back
     const from = active ?? slots;
     const target = { ArrowLeft: from - 1, ArrowRight: from + 1, Home: 0, End: slots }[event.key];
     if (target !== undefined) setPointed(clamp(target));

@@ -55,8 +55,11 @@ export function TimeChart({ label, interval, times, traces, height = 260, format
       })),
   });
   const zoomable = interval !== "minute" && (span.to ?? now) - span.from > MINUTE;
-  const zoom = (slot: number) =>
-    go({ range: { from: Math.max(span.from, startOf(slot)), to: starts[slot + 1] ?? span.to } });
+  function zoom(slot: number) {
+    const range = { from: Math.max(span.from, startOf(slot)), to: starts[slot + 1] ?? span.to };
+    // Until the answer to one zoom comes, the buckets shown may lie outside the range.
+    if (range.from < (range.to ?? Infinity)) go({ range });
+  }
   const fitted = traces.map((trace) => ({ ...trace, values: trace.values.slice(0, times.length) }));
 
   return (

@@ -14,7 +14,7 @@ interface Props {
   first?: boolean;
   onType(text: string): void;
   onPick(value: string): void;
-  /** Takes Enter on typed text, which otherwise submits the form. */
+  /** Takes Enter, which otherwise submits the form. */
   onEnter?(): void;
 }
 
@@ -45,7 +45,7 @@ export function Combobox({ label, text, suggestions, first, onType, onPick, onEn
       setActiveValue(suggestions.at(next)?.value);
     } else if (event.key === "Enter" && activeValue !== undefined && active >= 0) {
       pick(activeValue);
-    } else if (event.key === "Enter" && onEnter && text) {
+    } else if (event.key === "Enter" && onEnter) {
       close();
       onEnter();
     } else if (event.key === "Escape" && shown.length > 0) {

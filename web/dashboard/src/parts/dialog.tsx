@@ -18,6 +18,12 @@ export function Dialog({ title, onClose, children }: Props) {
     element?.querySelector<HTMLElement>("[data-focus]")?.focus();
     return () => element?.close(); // which gives the focus back
   }, []);
+  function closeIfOutside({ target, clientX: x, clientY: y }: MouseEvent) {
+    if (!dialog.current || target !== dialog.current) return;
+    // A press on its own scroll bar has the same target as one on the backdrop.
+    const { left, right, top, bottom } = dialog.current.getBoundingClientRect();
+    if (x < left || x > right || y < top || y > bottom) onClose();
+  }
   return (
     <dialog
       ref={dialog}
@@ -25,7 +31,7 @@ export function Dialog({ title, onClose, children }: Props) {
       onCancel={onClose}
       // The browser tells of a closing later, even once this dialog is gone and another is open.
       onClose={() => dialog.current && onClose()}
-      onMouseDown={(event) => event.target === dialog.current && onClose()}
+      onMouseDown={closeIfOutside}
     >
       <div class="dialog">
         <header>

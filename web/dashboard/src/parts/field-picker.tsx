@@ -9,12 +9,14 @@ interface Props {
   field: string;
   first?: boolean;
   onPick(field: string): void;
+  /** Follows a pick by Enter or a click, but not one by leaving the field. */
+  onConfirm?(): void;
 }
 
 /** Chooses a field: a well-known one by its name, one seen in recent events, or any that is typed. */
-export function FieldPicker({ label, field, first, onPick }: Props) {
+export function FieldPicker({ label, field, first, onPick, onConfirm }: Props) {
   const [typed, setTyped] = useState<string>();
-  const picking = useRef(false);
+  const confirming = useRef(false);
   // A plain effect runs after the paint, and would wipe keys that come before it.
   useLayoutEffect(() => setTyped(undefined), [field]);
   const seen = useQuery<{ fields: string[] }>("fields", { filter: [], q: "" }).data?.fields ?? [];
@@ -23,28 +25,36 @@ export function FieldPicker({ label, field, first, onPick }: Props) {
     .map((value) => ({ value, name: fieldName(value), note: fieldName(value) === value ? "" : value }))
     .filter(({ value, name }) => `${name} ${value}`.toLowerCase().includes(typed?.toLowerCase() ?? ""));
 
-  function pick(value: string) {
+  function take(value: string) {
     setTyped(undefined);
-    // If onPick moves the focus, leaving the field must not pick the typed text instead.
-    picking.current = true;
     onPick(value);
-    picking.current = false;
   }
-  function takeTyped() {
+  function confirm(value: string) {
+    take(value);
+    // If this moves the focus, leaving the field must not take the typed text instead.
+    confirming.current = true;
+    onConfirm?.();
+    confirming.current = false;
+  }
+  function typedField() {
     const text = typed?.trim();
     const byName = fields.find((one) => fieldName(one).toLowerCase() === text?.toLowerCase());
-    pick(!text ? field : fields.includes(text) ? text : (byName ?? text));
+    return !text ? field : fields.includes(text) ? text : (byName ?? text);
+  }
+  function leave() {
+    // To switch windows is not to leave the field.
+    if (typed !== undefined && !confirming.current && document.hasFocus()) take(typedField());
   }
   return (
-    <div onFocusOut={() => typed !== undefined && !picking.current && takeTyped()}>
+    <div onFocusOut={leave}>
       <Combobox
         label={label}
         text={typed ?? fieldName(field)}
         suggestions={suggestions}
         first={first}
         onType={setTyped}
-        onPick={pick}
-        onEnter={takeTyped}
+        onPick={confirm}
+        onEnter={() => confirm(typedField())}
       />
     </div>
   );

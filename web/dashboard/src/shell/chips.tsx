@@ -1,4 +1,4 @@
-import { useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import { Chip } from "../parts/chip";
 import { Link } from "../parts/link";
 import { useDashboard } from "../state/context";
@@ -21,6 +21,7 @@ export function Chips() {
   const { state, go } = useDashboard();
   const { filters, rules, bots } = state;
   const [editing, setEditing] = useState<string>();
+  useLayoutEffect(() => setEditing(undefined), [filters]); // a step back may remove the one being edited
   if (filters.length === 0 && rules.length === 0 && !bots) return null;
   return (
     <div class="chips">

@@ -54,12 +54,10 @@ export function FilterDialog({ editing, onClose }: { editing?: string; onClose()
     .map((row) => ({ value: row.value, name: valueName(field, row.value), note: count(row.count) }));
 
   function chooseField(chosen: string) {
-    if (chosen !== field) {
-      setField(chosen);
-      setListed([]);
-      setText("");
-    }
-    valueBox.current?.querySelector("input")?.focus();
+    if (chosen === field) return;
+    setField(chosen);
+    setListed([]);
+    setText("");
   }
   function chooseOperator(chosen: Operator) {
     setOperator(chosen);
@@ -80,7 +78,13 @@ export function FilterDialog({ editing, onClose }: { editing?: string; onClose()
       <div class="pair">
         <div class="labelled">
           {t.field}
-          <FieldPicker label={t.field} field={field} first={!editing} onPick={chooseField} />
+          <FieldPicker
+            label={t.field}
+            field={field}
+            first={!editing}
+            onPick={chooseField}
+            onConfirm={() => valueBox.current?.querySelector("input")?.focus()}
+          />
         </div>
         <div class="labelled">
           {t.condition}
@@ -112,7 +116,7 @@ export function FilterDialog({ editing, onClose }: { editing?: string; onClose()
           first={Boolean(editing)}
           onType={setText}
           onPick={isList ? addValue : setText}
-          onEnter={isList ? () => addValue(text) : undefined}
+          onEnter={isList && text ? () => addValue(text) : undefined}
         />
         <small>{known.error?.message ?? t.operatorHelp[operator]}</small>
       </div>

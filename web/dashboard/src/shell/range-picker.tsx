@@ -38,7 +38,7 @@ function RangeDialog({ onClose }: { onClose(): void }) {
   const { state, zone, go } = useDashboard();
   const span = resolve(state.range, zone, Date.now());
   const asText = (instant: number) => new Date(wallTime(instant, zone)).toISOString().slice(0, 16);
-  const [from, setFrom] = useState(asText(startOfDay(span.from, zone)));
+  const [from, setFrom] = useState(asText(typeof state.range === "string" ? startOfDay(span.from, zone) : span.from));
   const [to, setTo] = useState(asText(span.to ?? startOfDay(Date.now(), zone, 1)));
   const asInstant = (text: string) => instantOf(Date.parse(`${text}Z`), zone);
   const limits = { min: "1970-01-02T00:00", max: "9999-01-01T00:00", required: true };
