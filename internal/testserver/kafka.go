@@ -147,7 +147,7 @@ func writeKafkaKeystore(dir string) (Certs, error) {
 	return certs, errors.Join(keyErr, certErr, os.WriteFile(filepath.Join(dir, "keystore.pem"), append(key, cert...), 0o600))
 }
 
-// pingKafka succeeds once the broker lists itself and every partition has a leader.
+// pingKafka succeeds once the broker lists itself and serves every partition.
 func pingKafka(ctx context.Context, addr string) error {
 	socket, err := dial(ctx, addr)
 	if err != nil {
@@ -170,6 +170,14 @@ func pingKafka(ctx context.Context, addr string) error {
 	for _, partition := range partitions {
 		if partition.Leader.Host == "" {
 			return fmt.Errorf("partition %d of %s has no leader", partition.ID, partition.Topic)
+		}
+		// Kafka names a leader before that has taken the partition up.
+		leader := kafka.NewConn(socket, partition.Topic, partition.ID)
+		if err := leader.SetDeadline(deadline); err != nil {
+			return err
+		}
+		if _, err := leader.ReadLastOffset(); err != nil {
+			return fmt.Errorf("partition %d of %s: %w", partition.ID, partition.Topic, err)
 		}
 	}
 	return err

@@ -65,14 +65,6 @@ func TestKafkaComesBackWithItsDataOnEveryListener(t *testing.T) {
 	server.Kill()
 	requireDown(t, server.Addr)
 	server.Start()
-	// Kafka names a partition's leader before that has taken it up.
-	require.EventuallyWithT(t, func(c *assert.CollectT) {
-		conn, err := kafka.DialLeader(t.Context(), "tcp", server.Addr, "kept", 0)
-		require.NoError(c, err)
-		defer conn.Close()
-		_, err = conn.ReadLastOffset()
-		assert.NoError(c, err)
-	}, time.Minute, 100*time.Millisecond)
 
 	secure := server.Secure()
 	scram256, err := scram.Mechanism(scram.SHA256, secure.User, secure.Password)
